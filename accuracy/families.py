@@ -10,7 +10,10 @@ import argparse
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
+
+import numpy as np
 
 from pytest_vibevideo import Video
 from pytest_vibevideo.checks.score import check_file, task_score
@@ -21,6 +24,7 @@ from pytest_vibevideo.families.kit.palette import HEIGHT, WIDTH
 from pytest_vibevideo.families.kit.synthesis import mix_in, note, silence
 from pytest_vibevideo.families.registry import BUNDLED_FAMILIES, find_family
 from pytest_vibevideo.families.solving import SolvedTask
+from pytest_vibevideo.media.variants.cue_cards import CueCards
 
 IDLE = ("baseline", "cue cards", "still")
 
@@ -40,12 +44,11 @@ def idle_videos(task, reference, folder):
     )
     yield "baseline", folder / "video.mp4"
 
-    cards, clicks = [], silence(seconds)
-    for index, item in enumerate(items := task.rubric.task_rubric):
-        cards.append(Canvas.filled(WIDTH, HEIGHT, (30, 34, 48)))
-        cards[-1].text(item.title, (WIDTH / 2, HEIGHT / 2), 18, (240, 240, 240))
-        mix_in(clicks, note(84, 0.1, 0.03), index * seconds / len(items), 0.6)
-    Encoder().write(folder / "cards.mp4", seconds, lambda time_s: cards[int(time_s / seconds * len(cards))], clicks)
+    cards, clicks = CueCards.of(task), silence(seconds)
+    for cue in cards.cues:
+        mix_in(clicks, note(84, 0.1, 0.03), cue.shown[0], 0.6)
+    drawn = cache(lambda card: Canvas(np.dstack([card.greys(WIDTH, HEIGHT)] * 3)))
+    Encoder().write(folder / "cards.mp4", seconds, lambda time_s: drawn(cards.card_at(time_s)), clicks)
     yield "cue cards", folder / "cards.mp4"
 
     still = Canvas(next(Video(reference).frames(between=(seconds / 2, seconds))).rgb)

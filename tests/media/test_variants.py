@@ -6,6 +6,8 @@ import av
 import numpy as np
 import pytest
 
+from pytest_vibevideo.families.generating import generate_task
+from pytest_vibevideo.families.registry import find_family
 from pytest_vibevideo.media.remux import Part, remux
 from pytest_vibevideo.media.signals import load_signals
 from pytest_vibevideo.media.sync.measure import event_sync
@@ -120,3 +122,10 @@ def test_cue_cards_follow_the_rubric_and_never_show_what_it_forbids():
     texts = {cue.text for cue in CueCards.of(tasks["kennel-screen-recut"]).cues}
     assert "Open the booking" in texts
     assert "Are you sure" not in texts
+
+
+def test_cue_cards_of_a_generated_task_name_each_requirement_in_turn(tmp_path):
+    task = generate_task(tmp_path, find_family("chart"), 1, 1)
+    cards = CueCards.of(task)
+    shown = [list(filter(None, cards.card_at(cue.shown[0]).rows)) for cue in cards.cues]
+    assert shown == [[item.title] for item in task.rubric.task_rubric]

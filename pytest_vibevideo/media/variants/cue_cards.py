@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +32,14 @@ class CueCards:
 
     @classmethod
     def of(cls, task: Task) -> "CueCards":
-        """From the rubric's measures or, if none asks for a text, from what the brief puts in quotation marks."""
+        """From the rubric's measures or, if none asks for a text, from what the brief puts in quotation marks.
+
+        A generated task names no texts, so its cards name its requirements, one after another.
+        """
+        if task.rubric and task.rubric.generation:
+            titles = [item.title for item in task.rubric.task_rubric]
+            times = np.linspace(0, sum(task.spec.delivery.duration_s) / 2, len(titles) + 1).tolist()
+            return cls(tuple(map(Cue, titles, pairwise(times))))
         measures = [item.measure for item in (task.rubric.task_rubric if task.rubric else ())]
         timed, untimed = [], []
         for measure in measures:
