@@ -5,7 +5,7 @@ ratios of its terms. One video's figure, a system's, a breakdown's and a bootstr
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple, get_args
@@ -13,6 +13,7 @@ from typing import NamedTuple, get_args
 from pytest_vibevideo.records.checks import Check
 from pytest_vibevideo.records.judgement import DIMENSIONS, Dimension, ItemVerdict, Judgement, Modality, Panel
 from pytest_vibevideo.records.result import Result
+from pytest_vibevideo.records.run import TaskInfo
 
 
 class MetricTerm(NamedTuple):
@@ -81,13 +82,22 @@ def pass_rate(items: Iterable[Check | ItemVerdict]) -> float | None:
     return ratio(*passes(items)[:2])
 
 
-def check_points(result: Result, gate: Collection[str]) -> Count:
-    """What `checks_rate` counts. The checks of a gate earn nothing, and missing one of them loses all the others."""
-    counted = [check for check in result.checks if check.id not in gate]
+def check_points(result: Result, task: TaskInfo) -> Count:
+    """What `checks_rate` counts. The checks of a gate earn nothing, and missing one of them loses all the others.
+
+    On a generated task the L1 checks earn nothing either, since a blank video passes them. As in the task's score,
+    each one that fails counts as one more miss. The task still weighs as much as it has measured checks.
+    """
+    counted = [
+        check for check in result.checks if check.id not in task.gate and not (task.family and check.level == "l1")
+    ]
     passed, decided, *_ = passes(counted)
     whole = decided + sum(check.owner == "agent" for check in counted)
-    is_barred = any(check.id in gate and check.verdict == "fail" for check in result.checks)
-    return Count(0 if is_barred else passed, whole, whole > 0, whole == 0)
+    if any(check.id in task.gate and check.verdict == "fail" for check in result.checks):
+        passed = 0
+    elif task.family and passed:
+        passed *= whole / (whole + len(result.missed))
+    return Count(passed, whole, whole > 0, whole == 0)
 
 
 def is_strict_success(judgement: Judgement) -> bool:
@@ -106,14 +116,14 @@ def comparable(panels: Iterable[Panel]) -> list[Panel]:
     return [panel for panel in panels if set(panel.dimensions) == fullest]
 
 
-def program_tally(result: Result, asked: CheckCounts, gate: Collection[str]) -> dict[MetricTerm, Count]:
+def program_tally(result: Result, asked: CheckCounts, task: TaskInfo) -> dict[MetricTerm, Count]:
     l1 = passes(check for check in result.checks if check.level == "l1")
     tally = {
         MetricTerm("deliver"): Count(result.delivered, 1),
         MetricTerm("playable"): Count(bool(result.playable), 1),
         MetricTerm("compliance"): l1 if result.delivered else Count(0, l1.whole or asked.l1),
         MetricTerm("measured_rate"): passes(check for check in result.checks if check.level == "measured"),
-        MetricTerm("checks_rate"): check_points(result, gate) if result.playable else Count(0, asked.checks),
+        MetricTerm("checks_rate"): check_points(result, task) if result.playable else Count(0, asked.checks),
     }
     return tally | {MetricTerm("l1_rate"): l1} if result.delivered else tally
 

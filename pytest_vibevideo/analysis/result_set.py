@@ -107,7 +107,7 @@ class ResultSet:
             return None
         if self.ranking_panels:
             return self.scores(result).score
-        return ratio(*check_points(result, self.tasks[result.trial.task].gate)[:2])
+        return ratio(*check_points(result, self.tasks[result.trial.task])[:2])
 
     def complete_tasks(self, system: SystemResults) -> set[str]:
         """A task is complete only when all its repeats are."""

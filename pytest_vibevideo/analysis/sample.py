@@ -149,7 +149,7 @@ def checks_asked(tasks: Mapping[str, TaskInfo], results: Iterable[Result]) -> di
     for result in results:
         most = asked.get(result.trial.task, CheckCounts())
         l1 = passes(check for check in result.checks if check.level == "l1")
-        every = check_points(result, tasks[result.trial.task].gate)
+        every = check_points(result, tasks[result.trial.task])
         asked[result.trial.task] = CheckCounts(max(most.l1, int(l1.whole)), max(most.checks, int(every.whole)))
     return asked
 
@@ -163,7 +163,7 @@ class TrialCounts:
         rows = []
         for result in results:
             task = result_set.tasks[result.trial.task]
-            tally = {} if result.playable is None else program_tally(result, asked[task.id], task.gate)
+            tally = {} if result.playable is None else program_tally(result, asked[task.id], task)
             for panel in result_set.panels if tally and task.has_rubric else ():
                 tally |= panel_tally(result, panel, task.has_quiz)
             where = [columns.setdefault(term, len(columns)) for term in tally]
@@ -206,7 +206,7 @@ class TrialCounts:
                 task = self._result_set.tasks[result.trial.task]
                 if metric == "checks_rate":
                     missing = max(1, self._asked[task.id].checks - count.whole, len(check_faults(result.checks)))
-                    low -= count.part if task.gate else 0  # a missed gate loses the checks that passed
+                    low -= count.part if task.gate or task.family else 0  # a miss there takes from what has passed
                     high += missing
                 else:
                     missing = task.has_rubric and not count.whole

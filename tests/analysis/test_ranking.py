@@ -152,6 +152,22 @@ def test_a_gate_earns_no_points_and_a_video_that_misses_it_earns_none_at_all():
     assert (board["a"].l1_rate, board["b"].l1_rate) == (1, 0.5)
 
 
+def test_on_a_generated_task_delivery_checks_earn_nothing_and_can_only_cost():
+    videos = {"solved": "PPPpp", "half": "PPPpf", "wrong_size": "FPPpp", "blank": "PPPff"}
+    board = rows(
+        *(made(name, "t", checks=checks) for name, checks in videos.items()),
+        lost("none", "t", checks="FFFff"),
+        tasks={"t": {"family": "chart", "level": 1}},
+    )
+    rates = {name: row.checks_rate for name, row in board.items()}
+    assert rates == pytest.approx({"solved": 1, "wrong_size": 2 / 3, "half": 1 / 2, "blank": 0, "none": 0})
+
+
+def test_a_lost_video_weighs_as_much_as_a_solved_one_on_generated_tasks():
+    tasks = {name: {"family": "chart", "level": 1} for name in ("t1", "t2")}
+    assert rows(made("a", "t1", checks="PPPpp"), lost("a", "t2", checks="FFFff"), tasks=tasks)["a"].checks_rate == 0.5
+
+
 def test_a_project_that_cannot_be_probed_does_not_outrank_one_that_can():
     broken = made("broken", "t", checks="Pfuuu")
     checks = [

@@ -23,7 +23,11 @@ METRIC_TERMS = {
     ),
     "strict": ("Strict", "The share of rollouts in which the judges failed no core requirement. No video is a miss."),
     "quiz": ("Quiz", "The share of questions that a model answered rightly from the video alone. No video is 0."),
-    "checks_rate": ("Checks", "The share of delivery checks and measured checks passed. No video fails all."),
+    "checks_rate": (
+        "Checks",
+        "The share of delivery checks and measured checks passed. No video fails all. "
+        "On a generated task, delivery checks earn nothing, and each that fails counts as a miss.",
+    ),
     "deliver": ("Delivered", "The share of rollouts that left an MP4."),
     "l1_rate": (
         "Delivery checks",
