@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from pytest_vibevideo.agents.config import SystemConfig
-from pytest_vibevideo.agents.inheritance import preset_config
+from pytest_vibevideo.agents.inheritance import base_preset, preset_config
 from pytest_vibevideo.agents.presets import PRESETS
 from pytest_vibevideo.agents.program import ProgramSystem, baseline_system
 from pytest_vibevideo.agents.reference import ReferenceSystem
@@ -34,7 +34,7 @@ def find_system(
         error.args = (f"{error} Add your own as [systems.{table}] in {config_file}.",)
         raise error
     config = configured[name] if name in configured and configured[name].kinds else None
-    if is_preset := config is None and name in PRESETS:
+    if config is None and name in PRESETS:
         config = preset_config(name, configured)
     if config and config.harness:
         from pytest_vibevideo.agents.vendor import VendorSystem
@@ -42,7 +42,9 @@ def find_system(
         effort = "" if (effort := effort.lower()) == config.effort else effort
         config = config.model_copy(update={"effort": effort or config.effort})
         system = VendorSystem(f"{name}@{effort}" if effort else name, name, config, config_file, prices)
-        system.vendor = system.model.provider if is_preset and system.model else None
+        preset = base_preset(name, configured)
+        if system.model and preset and system.model.key_env == preset.key_env:
+            system.vendor = system.model.provider
         return system
     if effort:
         raise InputError(f"--system={typed}: only a system with a harness has an effort.")

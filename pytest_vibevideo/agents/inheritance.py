@@ -22,6 +22,13 @@ def preset_config(name: str, configured: Mapping[str, SystemConfig]) -> SystemCo
     return adjusted.model_copy(update=preset._asdict() | {"key_env": key_env})
 
 
+def base_preset(name: str, configured: Mapping[str, SystemConfig]) -> SystemConfig | None:
+    """The preset that a system is, or extends by way of any other tables. `configured` comes from `with_bases`."""
+    if (table := configured.get(name)) and table.kinds:
+        return base_preset(table.extends, configured) if table.extends else None
+    return preset_config(name, configured) if name in PRESETS else None
+
+
 def with_bases(configured: Mapping[str, SystemConfig]) -> dict[str, SystemConfig]:
     """Each table with all that it inherits. Raises `ValueError`."""
     own = {name.lower(): name for name, table in configured.items() if table.kinds or table.extends}

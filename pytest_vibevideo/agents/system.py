@@ -60,7 +60,7 @@ class System(ABC):
     """Our own code, which may run on a machine that has no sandbox."""
     min_cpus = 1.0
     vendor: str | None = None
-    """For a vendor's preset, the provider whose key it uses, such as `openai`."""
+    """For a preset, or a system that extends one and uses its key: that key's provider, such as `openai`."""
     model: Model | None = None
     """The one that its gateway serves."""
     cost_cap_usd = DEFAULT_COST_CAP_USD

@@ -7,6 +7,9 @@ from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.records.run import Limits
 from pytest_vibevideo.records.trajectory import Step, ToolCall
 from pytest_vibevideo.run.config import load_config
+from pytest_vibevideo.run.options import Options
+from pytest_vibevideo.run.panels import builtin_judges
+from pytest_vibevideo.run.plan import load_plan
 from pytest_vibevideo.suite.loader import load_suite
 from tests.support.project import write_task
 
@@ -150,3 +153,25 @@ def test_a_skill_is_used_when_a_tool_call_opens_it(load, tool, arguments, used):
     step = Step(step_id=1, source="agent", message="", tool_calls=(call,))
 
     assert load('skills = ["motion"]').setup.used_in([step]) == {"skill motion": used}
+
+
+@pytest.mark.parametrize(
+    ("table", "more", "base", "vendor"),
+    [
+        ('skills = "motion"', "", "astra", "openai"),
+        ('effort = "low"', '[systems.Base]\nextends = "Opus"', "base", "anthropic"),
+        ("", '[systems.astra]\napi_base = "http://127.0.0.1:9"\nkey_env = "MINE"', "astra", "openai"),
+        ('api_base = "http://127.0.0.1:9"', "", "astra", None),
+        ("", '[systems.own]\nharness = "codex"\nmodel = "gpt-6-astra"', "own", None),
+    ],
+)
+def test_a_system_that_extends_a_preset_and_uses_its_key_gets_its_default_panel(
+    load, tmp_path, monkeypatch, table, more, base, vendor
+):
+    monkeypatch.delenv("GEMINI_API_KEY", raising=False)
+    monkeypatch.delenv("DASHSCOPE_API_KEY", raising=False)
+    load(table, more, base)
+
+    judges = builtin_judges(load_plan(Options(tmp_path / "run", ("mine",), project=tmp_path)))
+
+    assert [judge.panel.name for judge in judges] == ([vendor] if vendor else [])
