@@ -19,7 +19,7 @@ from pytest_vibevideo.files import content_key
 from pytest_vibevideo.llm.budget import DEFAULT_COST_CAP_USD
 from pytest_vibevideo.llm.prices import Price
 from pytest_vibevideo.llm.providers import Model, find_model
-from pytest_vibevideo.records.rollout import Rollout
+from pytest_vibevideo.records.rollout import BUNDLED_CODE, Rollout
 from pytest_vibevideo.records.run import Limits, SystemInfo
 from pytest_vibevideo.records.trajectory import Step
 from pytest_vibevideo.sandbox.protocol import WORKSPACE
@@ -99,16 +99,11 @@ class ProgramSystem(System):
             "limits": content_key(limits.cpus, limits.memory_bytes, budget_s, limits.allow_hosts),
             "disk": content_key(limits.disk_bytes) if limits.disk_bytes else "",
         }
-        if self.bundled:  # it is part of the release, and an upgrade must not make a run's rollouts stale
-            return key
-        return (
-            key
-            | self.setup.key(hidden)
-            | {
-                "system": content_key(list(self.command), dict(self.env), served),
-                "mounts": content_key({target: tree_key(source, hidden) for target, source in self.mounts.items()}),
-            }
-        )
+        mounted = content_key({target: tree_key(source, hidden) for target, source in self.mounts.items()})
+        if self.bundled:
+            return key | {BUNDLED_CODE: mounted}
+        system = content_key(list(self.command), dict(self.env), served)
+        return key | self.setup.key(hidden) | {"system": system, "mounts": mounted}
 
     def mounted_files(self, hidden: Sequence[Path]) -> dict[str, str]:
         trees = {} if self.bundled else {target: tree_digests(source, hidden) for target, source in self.mounts.items()}

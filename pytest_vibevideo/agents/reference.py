@@ -1,17 +1,18 @@
 """The system that runs a suite's reference solutions: `reference/<task id>/main.py`, or a generated task's family."""
 
+import inspect
 import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_vibevideo.agents.digests import task_key
+from pytest_vibevideo.agents.digests import digest_of, task_key, tree_key
 from pytest_vibevideo.agents.program import ProgramSystem, baseline_system
 from pytest_vibevideo.agents.system import RolloutRequest, System
 from pytest_vibevideo.families.solving import SolvedTask
-from pytest_vibevideo.files import file_digest
-from pytest_vibevideo.records.rollout import Deliverables, Rollout
+from pytest_vibevideo.files import content_key, file_digest
+from pytest_vibevideo.records.rollout import BUNDLED_CODE, Deliverables, Rollout
 from pytest_vibevideo.records.run import Limits, SystemInfo
-from pytest_vibevideo.suite.loader import BUNDLED
+from pytest_vibevideo.suite.loader import BUNDLED, PACKAGE
 from pytest_vibevideo.suite.task import Task
 
 
@@ -26,7 +27,14 @@ class ReferenceSystem(System):
         self.bundled = all(_is_generated(task) or _solution(task).parent == BUNDLED / "reference" for task in tasks)
 
     def key(self, task: Task, limits: Limits, hidden: Sequence[Path]) -> dict[str, str]:
-        return {"task": task_key(task)} if _is_generated(task) else self._program(task).key(task, limits, hidden)
+        if not _is_generated(task):
+            return self._program(task).key(task, limits, hidden)
+        # Our families share their drawing code. A project's own family lies in a file of its own.
+        family_file = Path(inspect.getfile(type(SolvedTask.of(task).family)))
+        return {
+            "task": task_key(task),
+            BUNDLED_CODE: content_key(tree_key(PACKAGE / "families", ()), digest_of(family_file)),
+        }
 
     def roll_out(self, request: RolloutRequest) -> Rollout:
         return _render(request) if _is_generated(request.task) else self._program(request.task).roll_out(request)

@@ -13,6 +13,9 @@ GatewayEnding = Literal[
     "fine", "cost_capped", "outage", "refused_key", "out_of_credit", "unknown_model", "unreachable", "gateway_fault"
 ]
 
+BUNDLED_CODE = "bundled_code"
+"""The part of a rollout's key that digests the code of the baseline, or of a reference solution of ours."""
+
 
 class Conditions(Facts):
     """What must be equal for two rollouts to compare. None means unknown, as for videos made elsewhere."""

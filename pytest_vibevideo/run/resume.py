@@ -10,6 +10,7 @@ from pytest_vibevideo.judging.judge import Judge, stored_judgement
 from pytest_vibevideo.llm.prices import LIST_PRICE
 from pytest_vibevideo.records.mounts import MountedFiles
 from pytest_vibevideo.records.result import Result, Trial
+from pytest_vibevideo.records.rollout import BUNDLED_CODE
 from pytest_vibevideo.records.run import Limits, Run
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.store import Attempt
@@ -20,6 +21,7 @@ _WORDS = {
     "system": "system config",
     "mounts": "mounted files",
     "disk": "disk limit",
+    BUNDLED_CODE: "code of the baseline or reference",
     "files": "files that it starts with",
     "mcp_servers": "MCP servers",
     "tool_models": "tool models",
@@ -109,6 +111,8 @@ def refuse_changes(plan: Plan, earlier: Run, run: Run, outdated: dict[str, list[
         changed = [key for key, was in before.items() if now[key] not in (was, LIST_PRICE)]
         reasons += [f"{_words(key)} was {before[key]} and is now {now[key]}" for key in changed]
     for part, trials in outdated.items():
+        if part == BUNDLED_CODE and not run.panels:  # making them again costs nothing
+            continue
         files = _changed_files(plan, trials[0].system) if part == "mounts" else ""
         reasons.append(f"the {_words(part)} changed for {len(trials)} finished rollout(s), such as {trials[0]}{files}")
     if reasons:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from pytest_vibevideo.errors import DamagedRecordError
 from pytest_vibevideo.records.result import Result, Trial
-from pytest_vibevideo.records.rollout import Rollout
+from pytest_vibevideo.records.rollout import BUNDLED_CODE, Rollout
 from pytest_vibevideo.store import Attempt, RunFolder
 from pytest_vibevideo.trial.outcome import is_fair_test
 
@@ -56,7 +56,9 @@ class History:
 
 
 def _differences(rollout: Rollout, key: dict[str, str]) -> list[str]:
-    return [part for part, digest in key.items() if rollout.key.get(part, "") != digest]
+    """A rollout from before the bundled code was digested stands, since no change to that code can be shown."""
+    recorded = {BUNDLED_CODE: key.get(BUNDLED_CODE, "")} | rollout.key
+    return [part for part, digest in key.items() if recorded.get(part, "") != digest]
 
 
 def _copy_in_result(folder: RunFolder, trial: Trial, attempt: Attempt) -> Rollout | None:

@@ -2,11 +2,15 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
 from accuracy.reference import BREAKS, checks_in, copy_task, not_passed
 from pytest_vibevideo.agents.reference import ReferenceSystem
+from pytest_vibevideo.families.generating import generate_task
+from pytest_vibevideo.families.registry import find_family
+from pytest_vibevideo.records.run import Limits
 from pytest_vibevideo.suite.loader import BUNDLED, load_suite, load_task
 
 BUMPER = "three-drops-bumper"
@@ -81,3 +85,16 @@ def test_only_the_bundled_solutions_may_run_without_a_sandbox(tmp_path):
         system = ReferenceSystem()
         system.verify([load_task(root / "tasks" / BUMPER)])
         assert system.bundled is trusted
+
+
+def test_our_solutions_are_keyed_by_their_code(tmp_path, monkeypatch):
+    (tmp_path / "families").mkdir()
+    monkeypatch.setattr("pytest_vibevideo.agents.reference.PACKAGE", tmp_path)
+    tasks = load_suite().task(BUMPER), generate_task(tmp_path / "suite", find_family("chart"), seed=1, level=1)
+    drawn, generated = (partial(ReferenceSystem().key, task, Limits(cpus=1, memory_bytes=1)) for task in tasks)
+    before = generated([])
+
+    (tmp_path / "families/drawing.py").write_text("")
+
+    assert generated([]) != before
+    assert drawn([]) != drawn([BUNDLED / "reference" / BUMPER / "main.py"])

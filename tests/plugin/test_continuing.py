@@ -2,14 +2,17 @@
 
 import json
 import os
+import shutil
 import signal
 
 import psutil
 import pytest
 
+from pytest_vibevideo.suite.loader import PACKAGE
 from tests.support.clips import make_clip
 from tests.support.paid_run import is_alive
 from tests.support.project import DELIVER, wait_until
+from tests.support.providers import ScriptedProvider
 
 # The task named `slow` hangs on its first attempt, and says so.
 STALLING = f"""
@@ -104,6 +107,41 @@ def test_a_change_stops_the_run_until_it_is_accepted(sandboxed):
     assert first["conditions"] == second["conditions"]
     assert second["conditions"].items() >= {"cpus": 1, "time_budget_s": 100, "sandbox": "bwrap"}.items()
     assert (sandboxed.attempts()[0] / "video.mp4").exists()
+
+
+OWN_COPY_OF_THE_BASELINE = """
+from pathlib import Path
+from pytest_vibevideo.agents import catalog, program
+
+def baseline():
+    system = program.baseline_system()
+    system.mounts = {"/opt/agent/programs": Path("programs").resolve()}
+    return system
+
+catalog.BUNDLED_SYSTEMS["baseline"] = baseline
+"""
+
+
+def test_a_changed_baseline_is_run_again_unasked_only_where_no_panel_would_be_paid(sandboxed):
+    sandboxed.task()
+    sandboxed.conftest(OWN_COPY_OF_THE_BASELINE)
+    programs = shutil.copytree(PACKAGE / "programs", sandboxed.path / "programs")
+    assert sandboxed.pytest().code == 0
+
+    (programs / "new.py").touch()
+    with ScriptedProvider() as provider:
+        sandboxed.configure(f'[panels.own]\nmodel = "own"\napi_base = "{provider.url}"')
+        judged = sandboxed.pytest("--panel=own")
+    assert (judged.code, "the code of the baseline or reference changed for 1" in judged.output) == (4, True)
+    assert (sandboxed.pytest().code, len(sandboxed.attempts())) == (0, 2)
+
+    # An earlier release did not record the code.
+    record = sandboxed.attempts()[0] / "rollout.json"
+    rollout = json.loads(record.read_text())
+    del rollout["key"]["bundled_code"]
+    record.write_text(json.dumps(rollout))
+    (programs / "newer.py").touch()
+    assert (sandboxed.pytest().code, len(sandboxed.attempts())) == (0, 2)
 
 
 def test_a_crash_after_the_agent_ended_costs_no_rollout(sandboxed):
