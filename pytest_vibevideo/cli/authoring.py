@@ -9,13 +9,12 @@ from pathlib import Path
 from pytest_vibevideo.authoring.drafts import DraftRequest, draft_folder, draft_task
 from pytest_vibevideo.authoring.review import find_task, review_folder, revise
 from pytest_vibevideo.cli.money import dollars
-from pytest_vibevideo.cli.output import existing_file, print_json
+from pytest_vibevideo.cli.output import existing_file, print_json, read_config
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.catalog import find_panel
 from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.llm.client import ModelClient
 from pytest_vibevideo.llm.endpoint import resolve
-from pytest_vibevideo.run.config import load_config
 from pytest_vibevideo.userfiles import typed_path
 
 
@@ -70,6 +69,6 @@ def review(args: argparse.Namespace) -> int:
 def _models(args: argparse.Namespace, folder: Path) -> list[ModelClient]:
     if not args.panel:
         raise InputError("Name the model with --panel: openai, anthropic, gemini, or a panel in vibevideo.toml.")
-    config = load_config(args.vibevideo_config, Path())[0]
+    config = read_config(args)[0]
     tables = dict(find_panel(name, config.panels) for name in args.panel)
     return [ModelClient(resolve(table, config.prices), Budget(folder, args.max_cost)) for table in tables.values()]

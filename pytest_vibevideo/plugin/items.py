@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from pytest_vibevideo.errors import VibeVideoError
 from pytest_vibevideo.plugin.conflicts import timeout_marks
 from pytest_vibevideo.plugin.state import State
+from pytest_vibevideo.plugin.usage import as_usage_error
 from pytest_vibevideo.run.gc_pause import gc_paused
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def selected_trials(items: list[pytest.Item]) -> dict[str, Trial]:
 class Items:
     def __init__(self, state: State) -> None:
         self.state = state
-        self.fault: VibeVideoError | None = None
+        self.fault: pytest.UsageError | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
@@ -73,8 +73,9 @@ class Items:
         from pytest_vibevideo.plugin.selection import is_offered
 
         try:
-            plan = self.state.plan
-        except VibeVideoError as fault:  # raised from here, it would be a collection error with a traceback
+            with as_usage_error():
+                plan = self.state.plan
+        except pytest.UsageError as fault:  # raised from here, it would be a collection error with a traceback
             self.fault = fault
             return
         marks = {
@@ -107,7 +108,7 @@ class Items:
     @pytest.hookimpl(wrapper=True)  # a shard is a part of what `-k` and `-m` leave
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
         if self.fault:
-            raise pytest.UsageError(str(self.fault))
+            raise self.fault
         yield
         if trials := selected_trials(items):
             self._keep_shard(items, list(trials.values()))
@@ -115,10 +116,8 @@ class Items:
     def _keep_shard(self, items: list[pytest.Item], trials: list[Trial]) -> None:
         from pytest_vibevideo.run.shards import shard_of
 
-        try:
+        with as_usage_error():
             shard = shard_of(self.state.plan, trials)
-        except VibeVideoError as fault:
-            raise pytest.UsageError(str(fault)) from None
         if shard:
             self.state.status.post_shard(shard)
             elsewhere = set(shard.elsewhere)

@@ -47,6 +47,12 @@ def _shard(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def _suite(text: str) -> Path:
+    from pytest_vibevideo.suite.project import suite_argument
+
+    return suite_argument(text)
+
+
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
@@ -59,7 +65,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         group.addoption(name, dest=_destination(name), help=text, **shown, **more)
 
     add("--system", "NAME", "A system to run. Repeatable. Default: baseline.", action="extend", type=_names)
-    add("--suite", "DIR", "The folder that holds tasks/ and rubrics/. Default: the project's, else ours.", type=Path)
+    suite = "The folder that holds tasks/ and rubrics/, or `bundled`. Default: the project's, else the bundled one."
+    add("--suite", "DIR", suite, type=_suite)
     add("--run-dir", "DIR", "The run folder to start or continue. Default: a new one under runs/.", type=Path)
     add("--vibevideo-config", "FILE", "Default: vibevideo.toml.", type=Path)
     add("--sandbox", "auto|docker|bwrap|none", "Where agents run. Default: auto.", type=str.lower)

@@ -27,6 +27,7 @@ from pytest_vibevideo.run.panels import panel_models
 from pytest_vibevideo.run.system_status import system_statuses
 from pytest_vibevideo.sandbox import choose
 from pytest_vibevideo.suite.loader import load_suite
+from pytest_vibevideo.suite.project import project_suite
 
 _ROOM_BYTES = 5 * 2**30
 
@@ -49,7 +50,7 @@ def diagnose(suite: Path | None, config_file: Path | None, project: Path) -> Dia
     required = [
         *choose.diagnose(),
         *readiness.diagnose(),
-        _tried("suite", lambda: _suite(suite)),
+        _tried("suite", lambda: _suite(suite or project_suite(project, config_file))),
         config,
         _disk(project),
     ]
@@ -137,7 +138,7 @@ def _tried(subject: str, attempt: Callable[[], str]) -> Finding:
         return Finding(subject, False, str(fault))
 
 
-def _suite(root: Path | None) -> str:
+def _suite(root: Path) -> str:
     suite = load_suite(root)
     for task in suite.tasks.values():
         task.verify()

@@ -32,8 +32,18 @@ def project_suite(project: Path, config_file: Path | None = None) -> Path:
     config_file = config_file or project / CONFIG_FILE
     named = read_toml(config_file, SuiteSetting).suite if config_file.is_file() else None
     if named:
-        return BUNDLED if named.lower() == "bundled" else path_from(config_file.parent, named)
+        return BUNDLED if names_bundled(named) else path_from(config_file.parent, named)
     return project.resolve() if holds_tasks(project) else BUNDLED
+
+
+def names_bundled(typed: str) -> bool:
+    """A folder of that name is written `./bundled`."""
+    return typed.lower() == "bundled"
+
+
+def suite_argument(typed: str) -> Path:
+    """The value of `--suite`."""
+    return BUNDLED if names_bundled(typed) else Path(typed)
 
 
 def holds_tasks(folder: Path) -> bool:

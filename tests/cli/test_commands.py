@@ -6,6 +6,7 @@ import pytest
 from pytest_vibevideo.cli.main import main
 from pytest_vibevideo.records.base import FORMAT
 from tests.support.clips import make_clip
+from tests.support.project import write_task
 
 
 @pytest.fixture
@@ -110,3 +111,16 @@ def test_the_first_things_that_people_type(capsys, argv, code, words):
     with pytest.raises(SystemExit) as leaving:
         main(argv)
     assert (leaving.value.code, words in "".join(capsys.readouterr())) == (code, True)
+
+
+def test_commands_find_the_projects_suite_and_config_from_a_folder_inside_it(vibevideo, tmp_path, monkeypatch):
+    write_task(tmp_path, "tide")
+    (tmp_path / "vibevideo.toml").write_text('[systems.studio]\nvideos = "."')
+    monkeypatch.chdir(tmp_path / "rubrics")
+
+    details = {one["subject"]: one["detail"] for one in vibevideo("doctor", "--json")[1]["findings"]}
+
+    assert (details["suite"], details["system studio"]) == (f"1 tasks in {tmp_path}", "Ready.")
+    assert "studio" in vibevideo("systems")[1]
+    assert "three-drops-bumper" in vibevideo("tasks", "list", "--suite=bundled")[1]
+    assert vibevideo("tasks", "new", "kite", "--suite=bundled")[0] == 2

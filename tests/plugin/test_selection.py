@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from tests.support.project import write_task
+
 
 def collected(project, *args, **how):
     run = project.pytest("--collect-only", "-q", *args, **how)
@@ -23,6 +25,27 @@ def test_items_are_task_by_system_by_repeat_longest_first(project):
     assert collected(project, "-k", "lessons") == ["short-baseline"]
     assert collected(project, "-m", "zh", "--strict-markers") == ["long-baseline"]
     assert not project.run.exists()
+
+
+def test_the_word_bundled_names_our_suite_and_a_path_names_a_folder(project):
+    write_task(project.path / "bundled", "own")
+
+    assert "three-drops-bumper-baseline" in collected(project, "--suite", "Bundled", defaults=False)
+    assert collected(project, "--suite=./bundled", defaults=False) == ["own-baseline"]
+
+
+@pytest.mark.parametrize("function", ["plan.load_plan", "shards.shard_of"])
+def test_a_fault_of_the_file_system_while_collecting_is_a_usage_error(project, function):
+    project.task()
+    project.conftest(
+        "from pytest_vibevideo.run import plan, shards\n"
+        "def refuse(*_): raise PermissionError(13, 'Permission denied', 'runs/one')\n"
+        f"{function} = refuse"
+    )
+
+    run = project.pytest()
+
+    assert (run.code, "Permission denied: 'runs/one'" in run.output, "Traceback" in run.output) == (4, True, False)
 
 
 def test_a_path_option_may_point_anywhere_in_either_form(project, tmp_path):

@@ -6,10 +6,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from pytest_vibevideo.cli.money import dollars
-from pytest_vibevideo.cli.output import add_config_option, add_json_option, add_suite_option, print_json
+from pytest_vibevideo.cli.output import add_config_option, add_json_option, add_suite_option, print_json, read_config
 from pytest_vibevideo.findings import Finding
-from pytest_vibevideo.run.config import load_config
 from pytest_vibevideo.run.doctor import diagnose
+from pytest_vibevideo.suite.project import find_project
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    diagnosis = diagnose(args.suite, args.vibevideo_config, Path())
-    calls = _live_findings(args.vibevideo_config) if args.live and diagnosis.has_config else []
+    diagnosis = diagnose(args.suite, args.vibevideo_config, find_project(Path()))
+    calls = _live_findings(args) if args.live and diagnosis.has_config else []
     is_ready = diagnosis.is_ready and all(finding.ok for finding in calls)
     lines = [
         *((_state(finding, "problem"), finding) for finding in diagnosis.required),
@@ -45,10 +45,10 @@ def _state(finding: Finding, if_wrong: str) -> str:
     return if_wrong if not finding.ok else "warning" if finding.fix else "ok"
 
 
-def _live_findings(config_file: Path | None) -> list[Finding]:
+def _live_findings(args: argparse.Namespace) -> list[Finding]:
     from pytest_vibevideo.run.live_probes import plan_probes, run_probes
 
-    if not (probes := plan_probes(*load_config(config_file, Path()))):
+    if not (probes := plan_probes(*read_config(args))):
         return [Finding("live calls", False, "No model has a key, so none was tried.", "set a provider's key")]
     unpriced = sum(probe.most_usd is None for probe in probes)
     most = dollars(max(sum(probe.most_usd or 0 for probe in probes), 0.01))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pytest_vibevideo.analysis.assembly import build_leaderboard
 from pytest_vibevideo.analysis.result_set import gather_results
-from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json
+from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, suite_to_read
 from pytest_vibevideo.records.base import printable
 from pytest_vibevideo.report.files import write_run_report
 from pytest_vibevideo.report.standings import terminal_lines
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     from pytest_vibevideo.suite.loader import load_suite
 
     folder = RunFolder(args.run_dir)
-    imported = import_experiment(args.experiment, load_suite(args.suite), folder)
+    imported = import_experiment(args.experiment, load_suite(suite_to_read(args)), folder)
     stored = folder.load()
     board = build_leaderboard(gather_results([stored]))
     page = write_run_report(stored, board)

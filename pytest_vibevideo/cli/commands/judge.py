@@ -8,7 +8,7 @@ from pathlib import Path
 from pytest_vibevideo.analysis.assembly import build_leaderboard
 from pytest_vibevideo.analysis.result_set import gather_results
 from pytest_vibevideo.cli.money import add_panel_options, dollars
-from pytest_vibevideo.cli.output import add_json_option, print_json, print_table
+from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, print_table, read_config
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.agreement import CheckAgreement, agreement_with_checks
 from pytest_vibevideo.judging.costs import Forecast, forecast
@@ -18,7 +18,6 @@ from pytest_vibevideo.records.replies import REPLIES_FOLDER, read_replies
 from pytest_vibevideo.records.result import Result
 from pytest_vibevideo.report.files import write_run_report
 from pytest_vibevideo.report.standings import terminal_lines
-from pytest_vibevideo.run.config import load_config
 from pytest_vibevideo.run.panels import as_recorded, judges_of, panel_models, recorded_panels
 from pytest_vibevideo.run.rejudging import Backlog, find_backlog, judge_backlog
 from pytest_vibevideo.store import RunFolder
@@ -29,12 +28,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_panel_options(parser, "repeatable (default: the run's panels)")
     parser.add_argument("--dry-run", action="store_true", help="estimate the cost, and call nothing")
     parser.add_argument("--redo", action="store_true", help="go on although a recorded panel has changed")
-    parser.add_argument("--suite", type=Path, metavar="DIR", help="default: the run's suite, else its copy in RUN")
+    add_suite_option(parser, default="the run's suite, else its copy in RUN")
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    folder, config = RunFolder(args.folder.resolve()), load_config(args.vibevideo_config, Path())[0]
+    folder, config = RunFolder(args.folder.resolve()), read_config(args)[0]
     run = folder.load().run
     panels = panel_models(args.panel or recorded_panels(run, config), config)
     if not panels:

@@ -12,11 +12,12 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pytest_vibevideo.cli.output import add_config_option
+from pytest_vibevideo.cli.output import add_config_option, add_suite_option
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.sandbox.protocol import Console
 from pytest_vibevideo.store import Attempt
+from pytest_vibevideo.suite.project import find_project
 
 _ON_A_TERMINAL = "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(['sh', '-c', sys.argv[1]])))"
 
@@ -25,7 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("attempt", type=Path, nargs="?", metavar="ATTEMPT", help="an attempt's folder in a run")
     parser.add_argument("--system", metavar="NAME", help="default: baseline")
     parser.add_argument("--task", metavar="ID", help="default: the suite's first")
-    parser.add_argument("--suite", type=Path, metavar="DIR")
+    add_suite_option(parser)
     parser.add_argument("--sandbox", type=str.lower, metavar="auto|docker|bwrap|none")
     parser.add_argument("--allow-host", action="append", default=[], metavar="HOST", help="repeatable")
     parser.add_argument("-c", "--command", metavar="TEXT", help="run this in place of an interactive shell")
@@ -36,7 +37,8 @@ def run(args: argparse.Namespace) -> int:
     from pytest_vibevideo.run.plan import load_plan
     from pytest_vibevideo.run.shell import run_shell
 
-    system, task, run_dir, finished = args.system or "baseline", args.task, Path("runs/.shell").resolve(), None
+    project = find_project(Path())
+    system, task, run_dir, finished = args.system or "baseline", args.task, project / "runs/.shell", None
     if args.attempt:
         finished = Attempt(args.attempt.resolve())
         if not (finished.record.is_file() and finished.workspace.is_dir()) or args.system or args.task:
@@ -46,7 +48,13 @@ def run(args: argparse.Namespace) -> int:
         _, task_folder, system_folder, _, run_dir, *_ = finished.path.parents
         system, task = system_folder.name, task_folder.name
     options = Options(
-        run_dir, (system,), args.suite, args.vibevideo_config, sandbox=args.sandbox, allow_hosts=tuple(args.allow_host)
+        run_dir,
+        (system,),
+        args.suite,
+        args.vibevideo_config,
+        project,
+        sandbox=args.sandbox,
+        allow_hosts=tuple(args.allow_host),
     )
     plan = load_plan(options)
     task = task or next(iter(plan.suite.tasks))

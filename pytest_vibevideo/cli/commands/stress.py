@@ -8,7 +8,7 @@ from pathlib import Path
 from pytest_vibevideo.analysis.stress import stress_report
 from pytest_vibevideo.checks.readiness import prepare_models
 from pytest_vibevideo.cli.money import add_panel_options, dollars
-from pytest_vibevideo.cli.output import add_json_option, print_json
+from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, read_config
 from pytest_vibevideo.errors import FatalError, InputError, VibeVideoError, unknown_name
 from pytest_vibevideo.judging.costs import Forecast, forecast
 from pytest_vibevideo.judging.judge import Judge
@@ -18,7 +18,6 @@ from pytest_vibevideo.records.calls import add_up
 from pytest_vibevideo.records.replies import REPLIES_FOLDER, Reply, read_replies
 from pytest_vibevideo.records.stress import CONTROL, StressedVideo
 from pytest_vibevideo.report.stress import stress_lines
-from pytest_vibevideo.run.config import load_config
 from pytest_vibevideo.run.panels import judges_of, panel_models
 from pytest_vibevideo.run.rejudging import find_backlog
 from pytest_vibevideo.run.stress.planted import KnownVideo, known_videos, measure_accuracy
@@ -39,14 +38,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     planted = "generated tasks that a panel judges with and without a planted fault (default: 8)"
     parser.add_argument("--planted", type=int, default=8, metavar="N", help=planted)
     parser.add_argument("--dry-run", action="store_true", help="estimate the cost, and make and call nothing")
-    parser.add_argument("--suite", type=Path, metavar="DIR", help="default: the run's suite, else its copy in RUN")
+    add_suite_option(parser, default="the run's suite, else its copy in RUN")
     add_json_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     folder = RunFolder(args.folder.resolve())
     stored, home = folder.load(), folder.path / STRESS_FOLDER
-    config = load_config(args.vibevideo_config, Path())[0]
+    config = read_config(args)[0]
     panels = panel_models(args.panel, config)
     # A ledger of its own, so that the cap is on this test and not on what the rollouts cost.
     judges = judges_of(panels, home, args.max_cost)

@@ -3,10 +3,8 @@
 import argparse
 from dataclasses import asdict
 from datetime import date
-from pathlib import Path
 
-from pytest_vibevideo.cli.output import add_config_option, add_json_option, print_json, print_table
-from pytest_vibevideo.run.config import load_config
+from pytest_vibevideo.cli.output import add_config_option, add_json_option, print_json, print_table, read_config
 from pytest_vibevideo.run.system_status import SystemStatus, system_statuses
 
 
@@ -16,7 +14,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    entries = system_statuses(*load_config(args.vibevideo_config, Path()))
+    entries = system_statuses(*read_config(args))
     if args.json:
         print_json({"systems": [asdict(entry) for entry in entries]})
         return 0

@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     def add_for_task(name: str, action: Callable[[argparse.Namespace], int]) -> argparse.ArgumentParser:
         subparser = add(name, action)
         subparser.add_argument("id", metavar="ID")
-        subparser.add_argument("--suite", type=Path, metavar="DIR", help="default: the project's own")
+        subparser.add_argument("--suite", metavar="DIR", help="default: the project's own")
         return subparser
 
     add_suite_option(add("list", _list))
