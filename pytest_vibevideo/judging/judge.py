@@ -34,8 +34,9 @@ class Judge:
     """If so, the transcript is made with the scan, within the rollout's share."""
     likely_usd: Callable[[Task], float | None] = lambda task: None
     """For `--dry-run`."""
-    probe: Callable[[], None] = lambda: None
-    """Called before rollouts that cost money, to try the judge's provider. It raises `InputError` to stop the run."""
+    probe: Callable[[], float | None] = lambda: None
+    """Called before rollouts that cost money, to try the judge's provider. It raises `InputError` to stop the run.
+    It may return what it cost in USD, which then counts toward `--max-cost`."""
 
     def __post_init__(self) -> None:
         if not self.panel.version:

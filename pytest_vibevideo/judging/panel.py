@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -32,6 +32,8 @@ from pytest_vibevideo.records.judgement import DimensionScore, ItemVerdict, Judg
 from pytest_vibevideo.records.replies import REPLIES_FOLDER, read_replies
 from pytest_vibevideo.suite.task import Task
 
+T = TypeVar("T")
+
 _ENVELOPE_BYTES = 16_000  # the schema, a note on what was missing, and the JSON around all of it
 
 
@@ -39,10 +41,9 @@ def panel_judge(models: PanelModels, budget: Budget | None = None) -> Judge:
     clients = {member.view: ModelClient(member.endpoint, budget) for member in models.members}
     panel = models.panel
 
-    def try_each(check: Callable[[ModelClient, Media, type[BaseModel]], None]) -> None:
+    def try_each(check: Callable[[ModelClient, Media, type[BaseModel]], T]) -> list[T]:
         try:
-            for view, client in clients.items():
-                check(client, sample_media(view, client.endpoint), RubricReply)
+            return [check(client, sample_media(view, client.endpoint), RubricReply) for view, client in clients.items()]
         except InputError as fault:
             raise InputError(f"Panel {models.name}: {fault}") from None
 
@@ -63,7 +64,7 @@ def panel_judge(models: PanelModels, budget: Budget | None = None) -> Judge:
         claim_reader=ClaimReader(clients[models.main.view], panel.name),
         reads_transcript=lambda task: models.is_deaf or task.quiz is not None,
         likely_usd=lambda task: forecast(models, task).likely_usd,
-        probe=lambda: try_each(ModelClient.require_access),
+        probe=lambda: sum(try_each(ModelClient.require_access)),
     )
 
 

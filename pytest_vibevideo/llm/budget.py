@@ -78,6 +78,11 @@ class Budget:
         finally:
             self._alive(name).unlink(missing_ok=True)
 
+    def charge(self, usd: float) -> None:
+        """For what was spent without a reservation."""
+        with self._ledger() as ledger:
+            self._save(ledger.model_copy(update={"spent_usd": ledger.spent_usd + usd}))
+
     def spent_usd(self) -> float:
         """What has been charged against the limit. It holds allowances for unknown costs, so it is not for reports."""
         with self._ledger() as ledger:

@@ -57,13 +57,19 @@ class ModelClient:
         self._record(transport.send(endpoint, Request("Reply in JSON.", media, "", PROBE_TEXT, schema, ""), key), reply)
         return reply
 
-    def require_access(self, media: Media, schema: type[BaseModel] | None = None) -> None:
-        """Raises `InputError` if a probe shows that every call would fail. A fault that may pass is let by."""
+    def require_access(self, media: Media, schema: type[BaseModel] | None = None) -> float:
+        """Raises `InputError` if a probe shows that every call would fail. A temporary fault is ignored.
+
+        Returns the USD to charge to the run's budget, which does not exist yet when a new run is probed.
+        """
+        most_usd, spent_usd = self.endpoint.price.cost(PROBE_TOKENS) if self.endpoint.price else None, 0.0
         try:
             while True:
                 key = self._policy.usable_key()
-                if self._policy.next_step(self.probe(media, schema, key), key, retries=0) != "next_key":
-                    return
+                reply = self.probe(media, schema, key)
+                spent_usd += (most_usd or 0) if reply.cost_usd is None else reply.cost_usd
+                if self._policy.next_step(reply, key, retries=0) != "next_key":
+                    return spent_usd
         except UnusableModelError as fault:
             raise InputError(str(fault)) from None
 

@@ -88,7 +88,7 @@ class Controller:
             selection = self._select(trials)
             checked = preflight(state.plan, selection, state.judges, state.executor, self._say)
             run = run_record(state.plan, selection, checked, state.judges, state.status.shard())
-            self.held.enter_context(open_run(state.plan, selection, run))
+            self.held.enter_context(open_run(state.plan, selection, run, checked.probes))
         self.trials = trials
         for line in header_lines(state.plan, selection, checked, run):
             self._say(line)

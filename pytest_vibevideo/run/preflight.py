@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pytest_vibevideo.agents.preflight import probe_workspace
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.judge import Judge
-from pytest_vibevideo.judging.threads import all_of
 from pytest_vibevideo.run.environment import (
     conditions_of,
     gpu_environment,
@@ -24,6 +23,9 @@ from pytest_vibevideo.run.resume import videos_to_judge
 from pytest_vibevideo.run.selection import Selection
 from pytest_vibevideo.run.sheet_panel import sheet_panels
 
+Probe = Callable[[], float | None]
+"""Returns what it cost in USD, if it knows."""
+
 
 @dataclass(frozen=True)
 class Preflight:
@@ -33,6 +35,8 @@ class Preflight:
     """The most that what is missing can cost. None when a price is unknown."""
     unenforced: tuple[str, ...] = ()
     """The limits that the sandbox cannot hold."""
+    probes: Sequence[Probe] = ()
+    """Still to be made. They cost money, so they come after every check that is free."""
 
 
 def preflight(
@@ -61,9 +65,9 @@ def preflight(
             require_room(limits, executor.capacities(sandbox, gpu=True), f"{executor.largest} with a GPU")
     for line in model_notices(plan, programs, judges):
         say(line)
-    if any(system.ceiling_usd(plan.speech) != 0 for system in programs):
-        _probe_judges(plan, selection, awaited)
-    return Preflight(toolchain, conditions, total(one.most_usd for one in expenses), unenforced)
+    is_paid = any(system.ceiling_usd(plan.speech) != 0 for system in programs)
+    probes = _judge_probes(plan, selection, awaited) if is_paid else []
+    return Preflight(toolchain, conditions, total(one.most_usd for one in expenses), unenforced, probes)
 
 
 def _verify_judges(plan: Plan, selection: Selection, judges: Sequence[Judge]) -> list[Judge]:
@@ -81,8 +85,8 @@ def _verify_judges(plan: Plan, selection: Selection, judges: Sequence[Judge]) ->
     return awaited
 
 
-def _probe_judges(plan: Plan, selection: Selection, judges: Sequence[Judge]) -> None:
+def _judge_probes(plan: Plan, selection: Selection, judges: Sequence[Judge]) -> list[Probe]:
     """A small call to each, so that no rollout is paid for that could not be scored."""
     sheet_tasks = {trial.task for trial in selection.missing.trials}
     sheets = [panel for panel in sheet_panels(plan, selection.trials) if panel.task.id in sheet_tasks]
-    all_of([*(judge.probe for judge in judges), *(panel.probe for panel in sheets[:1])])
+    return [*(judge.probe for judge in judges), *(panel.probe for panel in sheets[:1])]

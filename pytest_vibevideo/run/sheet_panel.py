@@ -78,12 +78,15 @@ class SheetPanel:
                 raise InputError(f"Sheet judge {name}: {fault}") from None
         return [ceiling_usd(judge, self.task, sheets) for judge in self.judges.values()] * rounds
 
-    def probe(self) -> None:
+    def probe(self) -> float:
+        """Returns what it cost in USD."""
+        spent_usd = 0.0
         for name, judge in self.judges.items():
             try:
-                judge.require_access(sample_image())
+                spent_usd += judge.require_access(sample_image())
             except InputError as fault:
                 raise InputError(f"Sheet judge {name}: {fault}") from None
+        return spent_usd
 
     def hold_rounds(self) -> list[str]:
         """The caller holds the run's lock. Returns what went wrong; another call asks only for what is missing."""

@@ -10,10 +10,12 @@ from importlib.metadata import version
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import remove_drafts
 from pytest_vibevideo.judging.judge import Judge
+from pytest_vibevideo.judging.threads import all_of
+from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.records.result import Result, Trial
 from pytest_vibevideo.records.run import Limits, Run, Shard
 from pytest_vibevideo.run.plan import Plan
-from pytest_vibevideo.run.preflight import Preflight
+from pytest_vibevideo.run.preflight import Preflight, Probe
 from pytest_vibevideo.run.resume import missing_rollouts, record_mounts, refuse_changes
 from pytest_vibevideo.run.retrying import set_aside
 from pytest_vibevideo.run.run_dir import copy_task_files, task_info
@@ -50,13 +52,19 @@ def run_record(
 
 
 @contextmanager
-def open_run(plan: Plan, selection: Selection, run: Run) -> Iterator[None]:
+def open_run(plan: Plan, selection: Selection, run: Run, probes: Sequence[Probe]) -> Iterator[None]:
     """Holds the run's lock. On the way out it removes whatever dead workers left running."""
     folder, sandbox = plan.folder, selection.sandbox
+    budget = Budget(folder.path, plan.options.max_cost_usd)
+    # With the budget spent, no rollout will be bought that a probe could save.
+    is_spent = selection.earlier and budget.limit_usd is not None and budget.spent_usd() >= budget.limit_usd
+    probes_usd = 0 if is_spent else sum(filter(None, all_of(probes)))
     with folder.locked():
         if Run.read_if_there(folder.record) != selection.earlier:
             raise InputError(f"Another command has just changed {folder.path}. Try again.")
         run.write(folder.record)
+        if probes_usd:
+            budget.charge(probes_usd)
         copy_task_files(selection.tasks, folder)
         record_mounts(plan, selection.programs)
         remove_drafts(folder.path, deep=False)

@@ -10,11 +10,12 @@ import pytest
 
 from pytest_vibevideo.cli.main import main
 from pytest_vibevideo.gateway.speech.local import as_wav
+from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.llm.errors import known_errors
 from tests.support.agents import ASK, DOLLAR
 from tests.support.judges import KEY, judging
 from tests.support.project import DELIVER
-from tests.support.providers import Reply, ScriptedProvider, known_error
+from tests.support.providers import Reply, ScriptedProvider, Usage, known_error
 from tests.support.providers.seen import attachments
 from tests.support.stored_run import TASKS, set_up
 
@@ -67,6 +68,17 @@ def test_a_judge_that_would_never_answer_is_found_by_one_small_call(paid, provid
 
     assert (done.code, "Panel J2: gemini/gemini-3.8-flash is not served" in done.output) == (4, True)
     assert (len(provider.probes), provider.requests, paid.attempts()) == (1, [], [])
+
+
+def test_a_judges_probe_counts_toward_the_budget_and_is_not_made_once_that_is_spent(paid, provider):
+    paid.configure(f'{PRICED}\n{panel(provider)}\n[prices."gemini-3.8-flash"]\ninput = 1000\noutput = 1000')
+    provider.probe_script = Reply("{}", usage=Usage(1500, output=500))
+
+    for _ in range(2):
+        done = paid.pytest("--system=mine", "--panel=J2", "--max-cost=2")
+
+        assert "$0.00 is left of --max-cost 2" in done.cases["tide-mine"].message
+        assert (len(provider.probes), provider.requests, Budget(paid.run, None).spent_usd()) == (1, [], 2)
 
 
 def test_another_server_is_refused_and_another_model_is_flagged(paid, provider):
