@@ -1,12 +1,14 @@
 """What checks and judges are given: a task, a video and what was measured of it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from pytest_vibevideo.checks.needs import text_requests
-from pytest_vibevideo.media.answers import MissingContentError
+from pytest_vibevideo.checks.needs import measures, needs_speech_model, text_requests
+from pytest_vibevideo.media.answers import Answer, MissingContentError
 from pytest_vibevideo.media.limits import UnplayableVideo
+from pytest_vibevideo.media.questions.prefetch import PicturePrefetch
 from pytest_vibevideo.media.stored_scan import stored_scan
 from pytest_vibevideo.media.text.screen import TextRequest
 from pytest_vibevideo.media.video import Video
@@ -14,6 +16,7 @@ from pytest_vibevideo.media.video_file import VideoFile
 from pytest_vibevideo.records.rollout import Deliverables
 from pytest_vibevideo.records.scan import Scan
 from pytest_vibevideo.store import Attempt
+from pytest_vibevideo.suite.measures import Measure
 from pytest_vibevideo.suite.task import Task
 
 
@@ -30,6 +33,8 @@ class Evidence:
     """Why there is none."""
     folder: Path
     """Where measurements of this video are kept."""
+    prefetched: Mapping[Measure, Callable[[], Answer]] = field(default_factory=dict)
+    """For the measures that were shown the scan's frames."""
 
     def handed_in(self, name: str) -> Path | None:
         """The non-empty file of that name in the project, or else in the workspace. No link leads out of either."""
@@ -67,8 +72,9 @@ def gather_evidence(
     if video is None:
         return Evidence(task, deliverables, None, None, "; ".join(("no video", *deliverables.remarks)), folder)
     text = [TextRequest((0, math.inf))] if all_text else list(text_requests(task))
+    picture, language = PicturePrefetch(measures(task).values()), task.language if needs_speech_model(task) else None
     try:
-        facts = stored_scan(video, folder, for_judges=for_judges, text=text)
+        facts = stored_scan(video, folder, for_judges=for_judges, text=text, speech=language, prefetches=[picture])
     except UnplayableVideo as problem:
         return Evidence(task, deliverables, video, None, f"not playable: {problem}", folder)
-    return Evidence(task, deliverables, video, facts, None, folder)
+    return Evidence(task, deliverables, video, facts, None, folder, picture.answers)

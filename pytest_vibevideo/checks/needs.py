@@ -18,8 +18,20 @@ _OPENING = (0.0, 120.0)
 """A text that may come anywhere is looked for only until it is found, which in a long video can be far from the end."""
 
 
+def measures(task: Task) -> dict[str, Measure]:
+    """By the rubric item's id."""
+    items = task.rubric.task_rubric if task.rubric else ()
+    return {item.id: with_path_in(task, item.measure) for item in items if item.measure}
+
+
+def with_path_in(task: Task, measure: Measure) -> Measure:
+    if measure.kind != "image_shown":
+        return measure
+    return measure.model_copy(update={"image": str(task.folder / measure.image)})
+
+
 def text_requests(task: Task) -> Iterator[TextRequest]:
-    for measure in _measures(task):
+    for measure in measures(task).values():
         match measure:
             case TextShown():
                 yield TextRequest(measure.between or _OPENING, measure.text, 1 if measure.min_s >= 1 else LOOKS_PER_S)
@@ -38,10 +50,6 @@ def needs_speech_model(task: Task) -> bool:
     proposals = task.rubric.program_check_proposals if task.is_education and task.rubric else ()
     return (
         task.audio_policy.narration == "required"
-        or any(isinstance(one, PhraseSpoken | SpokenWhileShown | NarrationInSync) for one in _measures(task))
+        or any(isinstance(one, PhraseSpoken | SpokenWhileShown | NarrationInSync) for one in measures(task).values())
         or any(proposal.id.upper().endswith("P07") for proposal in proposals)
     )
-
-
-def _measures(task: Task) -> list[Measure]:
-    return [item.measure for item in task.rubric.task_rubric if item.measure] if task.rubric else []

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from importlib import import_module
 
 from pytest_vibevideo.checks.education import proposals
-from pytest_vibevideo.checks.needs import needs_speech_model
-from pytest_vibevideo.checks.rubric import TextMeasure, measures
+from pytest_vibevideo.checks.needs import measures, needs_speech_model
+from pytest_vibevideo.checks.rubric import TextMeasure
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.findings import Finding
 from pytest_vibevideo.media.inference import ModelError, running

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from pytest_vibevideo.checks.evidence import Evidence
+from pytest_vibevideo.checks.needs import measures, with_path_in
 from pytest_vibevideo.checks.rule import Rule
 from pytest_vibevideo.media.answers import Answer
 from pytest_vibevideo.media.questions.answering import lazy_answers
@@ -24,11 +26,6 @@ from pytest_vibevideo.suite.task import Task
 TextMeasure = LabelValues | TextShown | TextInOrder | TextAbsent | SpokenWhileShown | NarrationInSync
 
 
-def measures(task: Task) -> dict[str, Measure]:
-    """By the rubric item's id."""
-    return {item.id: item.measure for item in (task.rubric.task_rubric if task.rubric else ()) if item.measure}
-
-
 def core_measures(task: Task) -> set[str]:
     items = filter(task.rubric.is_measured, task.rubric.task_rubric) if task.rubric else ()
     return {item.id for item in items if item.criticality == "core"}
@@ -40,7 +37,7 @@ def verify_images(task: Task) -> None:
         if measure.kind == "image_shown":
             from pytest_vibevideo.media.picture.template import load_image
 
-            load_image(task.folder / measure.image)
+            load_image(Path(measure.image))
 
 
 def measured_rules(evidence: Evidence) -> Iterator[Rule]:
@@ -49,21 +46,14 @@ def measured_rules(evidence: Evidence) -> Iterator[Rule]:
 
 
 def measured_rule(item_id: str, measure: Measure, evidence: Evidence) -> Rule:
-    return next(_rules({item_id: measure}, evidence))
+    return next(_rules({item_id: with_path_in(evidence.task, measure)}, evidence))
 
 
 def _rules(asked: Mapping[str, Measure], evidence: Evidence) -> Iterator[Rule]:
-    """Nothing is measured until a rule is decided. Then all that read the picture share one decode."""
-    located = [_with_path_in(evidence.task, measure) for measure in asked.values()]
-    answers = lazy_answers(located, lambda: evidence.video_file)
+    """Nothing is measured until a rule is decided. Those that read the picture share the scan's decode, or one more."""
+    answers = lazy_answers(list(asked.values()), lambda: evidence.video_file, evidence.prefetched)
     for (item_id, measure), answer in zip(asked.items(), answers, strict=True):
         yield Rule(item_id, measure.expected, partial(_read, measure, answer, evidence.task), "measured")
-
-
-def _with_path_in(task: Task, measure: Measure) -> Measure:
-    if measure.kind != "image_shown":
-        return measure
-    return measure.model_copy(update={"image": str(task.folder / measure.image)})
 
 
 def _read(measure: Measure, answer: Callable[[], Answer], task: Task, scan: Scan) -> Answer:

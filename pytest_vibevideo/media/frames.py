@@ -136,6 +136,25 @@ class TimedFrame:
         return window is not None and self.end_s > window[0] + ROUNDING_S and self.end_s >= window[1] - ROUNDING_S
 
 
+class FrameTimer:
+    """Gives each decoded frame its end, which is known only from the next."""
+
+    def __init__(self) -> None:
+        self.last: TimedFrame | None = None
+        """Until another comes, it ends when the file says so."""
+        self._converter: _Converter | None = None
+
+    def add(self, time_s: float, frame: av.VideoFrame, display: Display) -> TimedFrame | None:
+        """Returns the frame before, which ends here."""
+        self._converter = self._converter or _Converter(display)
+        before, length_s = self.last, 0.0
+        if before:
+            before.end_s, length_s = time_s, time_s - before.time_s
+        stated_s = float(frame.duration * (frame.time_base or 0))
+        self.last = TimedFrame(time_s, time_s + (stated_s or length_s), frame, self._converter)
+        return before
+
+
 class FrameReader:
     """Goes forward through a video, and seeks where that saves decoding. Raises UnplayableVideo."""
 
@@ -196,13 +215,9 @@ def frame_at(video: Path, time_s: float) -> TimedFrame:
 
 
 def _timed_frames(video: Path, start_s: float) -> Generator[TimedFrame, None, None]:
-    shown, converter, length_s = None, None, 0.0
-    for time_s, frame, display in decode_from(video, start_s):
-        converter = converter or _Converter(display)
-        if shown:
-            shown.end_s, length_s = time_s, time_s - shown.time_s
-            yield shown
-        stated_s = float(frame.duration * (frame.time_base or 0))
-        shown = TimedFrame(time_s, time_s + (stated_s or length_s), frame, converter)
-    if shown:
-        yield shown
+    timer = FrameTimer()
+    for decoded in decode_from(video, start_s):
+        if frame := timer.add(*decoded):
+            yield frame
+    if timer.last:
+        yield timer.last

@@ -19,7 +19,7 @@ from pytest_vibevideo.media.judge_writer import JudgeWriter
 from pytest_vibevideo.media.limits import UnplayableVideo
 from pytest_vibevideo.media.packets import ENDS_EARLY, PacketIndex, index_packets
 from pytest_vibevideo.media.pictures import Display, Pictures
-from pytest_vibevideo.media.signals import save_signals
+from pytest_vibevideo.media.signals import save_audio, save_picture_signals
 from pytest_vibevideo.media.sound import Sound, measure_sound
 from pytest_vibevideo.media.source import open_video
 from pytest_vibevideo.media.timing import measure_timing
@@ -32,14 +32,20 @@ FrameCallback = Callable[[float, av.VideoFrame, Display], None]
 
 
 def scan(
-    video: Path, *, signals: Path | None = None, judge_media: Path | None = None, on_frame: FrameCallback | None = None
+    video: Path,
+    *,
+    signals: Path | None = None,
+    judge_media: Path | None = None,
+    on_frame: FrameCallback | None = None,
+    on_sound: Callable[[], object] | None = None,
 ) -> Scan:
     """`signals` and `judge_media` are folders to fill, for `load_signals` and `JudgeMedia.read`.
 
+    `on_sound` is called from another thread as soon as `signals` has the sound, which is long before the last frame.
     Raises UnplayableVideo for a fault of the file, and OSError or InfrastructureError for one of the machine.
     """
     try:
-        return _scan(index_packets(video), signals, judge_media, on_frame)
+        return _scan(index_packets(video), signals, judge_media, on_frame, on_sound)
     except (av.FFmpegError, MemoryError, RuntimeError) as error:  # the last is for a thread that cannot start
         raise InfrastructureError(f"Could not scan {video}: {str(error) or 'out of memory'}") from error
 
@@ -49,6 +55,7 @@ def _scan(
     signals: Path | None,
     judge_media: Path | None,
     on_frame: FrameCallback | None,
+    on_sound: Callable[[], object] | None,
     *,
     may_copy: bool = True,
 ) -> Scan:
@@ -59,7 +66,7 @@ def _scan(
         pool = stack.enter_context(ThreadPoolExecutor(1))
         stop = Event()
         stack.callback(stop.set)
-        sound_job = pool.submit(_scan_sound, file, pictures.origin_s, mono, writer, stop)
+        sound_job = pool.submit(_scan_sound, file, pictures.origin_s, mono, signals, writer, on_sound, stop)
         container_job = pool.submit(container_facts, file.path, file.demuxer)
         detectors = Detectors(pictures.first)
         changes = Changes(pictures.first) if signals else None
@@ -79,10 +86,10 @@ def _scan(
         if writer and not (writer.copies and picture_errors):
             writer.finish(timing.duration_s)
         if signals and changes:
-            save_signals(signals, times, np.array(detectors.motion), changes.array(), mono if sound.facts else None)
+            save_picture_signals(signals, times, np.array(detectors.motion), changes.array())
     if writer and writer.copies and picture_errors:
         # A judge's service may refuse a damaged stream, so it gets what we could decode instead of a copy.
-        return _scan(file, signals, judge_media, None, may_copy=False)
+        return _scan(file, None, judge_media, None, None, may_copy=False)
     container = container_job.result()
     cut = [ENDS_EARLY] if container.truncated else []
     return Scan(
@@ -111,9 +118,23 @@ def _scan(
     )
 
 
-def _scan_sound(file: PacketIndex, origin_s: float, mono: BinaryIO, writer: JudgeWriter | None, stop: Event) -> Sound:
+def _scan_sound(
+    file: PacketIndex,
+    origin_s: float,
+    mono: BinaryIO,
+    signals: Path | None,
+    writer: JudgeWriter | None,
+    on_sound: Callable[[], object] | None,
+    stop: Event,
+) -> Sound:
     sound = measure_sound(file.path, file.audio.index, origin_s, mono, stop) if file.audio else Sound(None, ())
-    if writer and not stop.is_set():
+    if stop.is_set():
+        return sound
+    if signals:
+        save_audio(signals, mono if sound.facts else None)
+    if on_sound:
+        on_sound()
+    if writer:
         writer.add_sound(sound, mono)
     return sound
 

@@ -46,17 +46,17 @@ def load_changes(folder: Path) -> NDArray[np.uint8]:
     return changes
 
 
-def save_signals(
-    folder: Path,
-    frame_times: NDArray[np.float64],
-    motion: NDArray[np.float32],
-    changes: NDArray[np.uint8],
-    audio: BinaryIO | None,
+def save_picture_signals(
+    folder: Path, frame_times: NDArray[np.float64], motion: NDArray[np.float32], changes: NDArray[np.uint8]
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / FRAME_TIMES_FILE, frame_times)
     np.save(folder / MOTION_FILE, motion)
     np.savez_compressed(folder / CHANGES_FILE, changes=changes)
+
+
+def save_audio(folder: Path, audio: BinaryIO | None) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / AUDIO_FILE).unlink(missing_ok=True)
     if audio:
         audio.seek(0)

@@ -3,11 +3,20 @@
 import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Protocol
 
 from pytest_vibevideo.media.text.screen import TextRequest
 from pytest_vibevideo.records.base import DerivedRecord
 from pytest_vibevideo.records.scan import Scan
+
+if TYPE_CHECKING:
+    import av
+
+    from pytest_vibevideo.media.pictures import Display
 
 _METHOD = 2
 """Raise it with any change to what a scan finds or writes."""
@@ -21,10 +30,27 @@ class FolderManifest(DerivedRecord):
     checksums: dict[str, int]
 
 
-def stored_scan(video: Path, folder: Path, *, for_judges: bool = False, text: Sequence[TextRequest] = ()) -> Scan:
+class Prefetch(Protocol):
+    """Measures something in the frames that the scan decodes anyway."""
+
+    def show(self, time_s: float, frame: "av.VideoFrame", display: "Display") -> None: ...
+
+    def finish(self, duration_s: float) -> None: ...
+
+
+def stored_scan(
+    video: Path,
+    folder: Path,
+    *,
+    for_judges: bool = False,
+    text: Sequence[TextRequest] = (),
+    speech: str | None = None,
+    prefetches: Sequence[Prefetch] = (),
+) -> Scan:
     """Fills `signals`, and with `for_judges` also `judge-media`, in `folder`. Raises as `scan` does.
 
-    `text` is what will be asked about on screen. Reading it now saves a second decode.
+    The other arguments say what will be asked next, and are unused if the scan is stored. `text` on screen and the
+    `prefetches` then need no second decode. Speech in the language `speech` is transcribed while the picture decodes.
     """
     record, signals, judge_media = folder / "scan.json", folder / "signals", folder / "judge-media"
     facts = Scan.read_if_there(record)
@@ -40,20 +66,37 @@ def stored_scan(video: Path, folder: Path, *, for_judges: bool = False, text: Se
     for part in outdated:
         for path in part.glob("*"):
             path.unlink()
-    with ThreadPoolExecutor(1) as worker:
-        prefetch = TextPrefetch(folder, text, worker)
+    with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(1) as listener, ExitStack() as stack:
+        stop = Event()
+        stack.callback(stop.set)
+        prefetches = [TextPrefetch(folder, text, reader), *prefetches]
+
+        def show(time_s: float, frame: "av.VideoFrame", display: "Display") -> None:
+            for prefetch in prefetches:
+                prefetch.show(time_s, frame, display)
+
         facts = scan(
             video,
             signals=signals if needs_signals else None,
             judge_media=judge_media if needs_media else None,
-            on_frame=prefetch.show,
+            on_frame=show,
+            on_sound=partial(listener.submit, _listen, folder, speech, stop) if speech else None,
         )
-        prefetch.finish(facts.duration_s)
+        for prefetch in prefetches:
+            prefetch.finish(facts.duration_s)
+        listener.shutdown()
     facts.write(record)
     for part in outdated:
         checksums = {path.name: _checksum(path) for path in sorted(part.iterdir())}
         FolderManifest(method=_METHOD, checksums=checksums).write(part / _MANIFEST_FILE)
     return facts
+
+
+def _listen(folder: Path, language: str, stop: Event) -> None:
+    """Nobody reads its outcome. The question that needs the words meets a fault again, and reports it."""
+    from pytest_vibevideo.media.speech.measure import transcript
+
+    transcript(folder, language, stop)
 
 
 def _is_intact(folder: Path) -> bool:

@@ -424,7 +424,7 @@ class Video:
         answers = self._results.get_all(
             [(_key(measure), answer_type(measure)) for measure in asked],
             lambda file, missing: [
-                answer() for answer in lazy_answers([asked[index] for index in missing], lambda: file)
+                answer() for answer in lazy_answers([asked[index] for index in missing], lambda: file, {})
             ],
         )
         return [

@@ -2,6 +2,7 @@
 
 from pytest_vibevideo.checks.builtin import builtin_checks
 from pytest_vibevideo.checks.evidence import gather_evidence
+from pytest_vibevideo.media import frames
 from pytest_vibevideo.media.marked_frame import marked_frame
 from pytest_vibevideo.records.rollout import Deliverables
 from pytest_vibevideo.suite.lint_measures import measure_faults
@@ -38,6 +39,22 @@ def test_each_item_has_its_own_verdict_and_a_miss_has_its_frame(tmp_path):
     frame = marked_frame(video, checks[1].time_s, checks[1].box)
     assert (255, 0, 170) in [frame.getpixel((x, 90)) for x in range(42, 54)]
     assert evidence.open_video().shows_color("yellow")
+
+
+def test_the_scan_serves_the_picture_measures_as_a_decode_of_their_own_would(tmp_path, monkeypatch):
+    task = task_with(
+        tmp_path, {"kind": "moves", "max_still_s": 1}, {"kind": "still", "between": [1.2, 2]}, {"kind": "seamless_loop"}
+    )
+    video = make_clip(tmp_path / "a.mp4", picture=lambda time: drawing((logo(60), round(60 + 90 * time), 90)))
+
+    def checks():
+        return builtin_checks(gather_evidence(task, Deliverables(video="a.mp4", bare=True), video, tmp_path))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(frames, "decode_from", None)
+        during_the_scan = checks()
+    assert [check.verdict for check in during_the_scan if check.id.startswith("M")] == ["pass", "fail", "fail"]
+    assert checks() == during_the_scan
 
 
 def test_an_image_that_cannot_be_read_stops_the_run_before_any_rollout(project):

@@ -162,6 +162,13 @@ def test_the_sound_decides_a_slurred_number_and_a_joined_word(narrated, tmp_path
     assert [found[f"M{number}"].verdict for number in range(3)] == list(verdicts.values())
 
 
+def test_speech_that_a_task_needs_is_transcribed_during_the_scan(tmp_path, monkeypatch):
+    video = make_clip(tmp_path / "a.mp4", seconds=3, sound=narration())
+    evidence = evidence_of(video, task_with(tmp_path, audio_policy={"narration": "required"}))
+    monkeypatch.setattr(speech_measure, "whisper", None)
+    assert evidence.video_file.transcript().text.endswith("is very long.")
+
+
 def test_late_narration_is_caught(tmp_path):
     video = make_clip(tmp_path / "a.mp4", seconds=8, picture=captions, sound=narration(0.5))
     check = checks(video, task_with(tmp_path, {"kind": "narration_in_sync"}))["M0"]

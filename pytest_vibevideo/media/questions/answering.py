@@ -1,9 +1,9 @@
 """What answers each kind of measure, and with which type of answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from pkgutil import resolve_name
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pytest_vibevideo.media.answers import Answer, PhraseAnswer, SilenceAnswer, SyncAnswer, TextAnswer, TimesAnswer
 from pytest_vibevideo.media.picture_answers import (
@@ -17,6 +17,9 @@ from pytest_vibevideo.media.picture_answers import (
 )
 from pytest_vibevideo.media.video_file import VideoFile
 from pytest_vibevideo.suite.measures import Measure
+
+if TYPE_CHECKING:
+    from pytest_vibevideo.media.watching import FrameQuestion
 
 
 class Answerer(NamedTuple):
@@ -58,25 +61,32 @@ def answer_type(measure: Measure) -> type[Answer]:
     return (_FUNCTIONS | _WATCHERS)[measure.kind].answer_type
 
 
-def lazy_answers(measures: Sequence[Measure], open_file: Callable[[], VideoFile]) -> list[Callable[[], Answer]]:
+def frame_questions(measures: Iterable[Measure]) -> "dict[Measure, FrameQuestion]":
+    """For those that read the picture."""
+    return {
+        measure: resolve_name(f"{__package__}.{_WATCHERS[measure.kind].name}")(measure)
+        for measure in measures
+        if measure.kind in _WATCHERS
+    }
+
+
+def lazy_answers(
+    measures: Sequence[Measure], open_file: Callable[[], VideoFile], prefetched: Mapping[Measure, Callable[[], Answer]]
+) -> list[Callable[[], Answer]]:
     """Each measures when it is called, and raises what kept it from being measured."""
 
     @cache
-    def watched() -> dict[int, Callable[[], Answer]]:
+    def watched() -> "dict[Measure, FrameQuestion]":
         from pytest_vibevideo.media.watching import watch
 
-        questions = {
-            index: resolve_name(f"{__package__}.{_WATCHERS[measure.kind].name}")(measure)
-            for index, measure in enumerate(measures)
-            if measure.kind in _WATCHERS
-        }
+        questions = frame_questions(measure for measure in measures if measure not in prefetched)
         watch(open_file().path, list(questions.values()))
-        return {index: question.answer for index, question in questions.items()}
+        return questions
 
-    def answer(index: int, measure: Measure) -> Answer:
+    def answer(measure: Measure) -> Answer:
         if measure.kind in _WATCHERS:
-            return watched()[index]()
+            return watched()[measure].answer()
         found: Answer = resolve_name(f"{__package__}.{_FUNCTIONS[measure.kind].name}")(measure, open_file())
         return found
 
-    return [partial(answer, index, measure) for index, measure in enumerate(measures)]
+    return [prefetched.get(measure) or partial(answer, measure) for measure in measures]

@@ -4,8 +4,10 @@
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from pathlib import Path
+from threading import Event
 
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.media.inference import running
@@ -36,10 +38,10 @@ def voice(folder: Path) -> Voice:
     return found
 
 
-def transcript(folder: Path, language: str) -> Transcript:
-    """Without a voice, no model is loaded."""
+def transcript(folder: Path, language: str, stop: Event | None = None) -> Transcript:
+    """Without a voice, no model is loaded. Setting `stop` makes it raise after the passage at hand."""
     heard = voice(folder)
-    return _transcribed(folder, "transcript", language, lambda _: heard.utterances)
+    return _transcribed(folder, "transcript", language, lambda _: heard.utterances, stop)
 
 
 def languages(folder: Path, language: str) -> Languages:
@@ -65,7 +67,9 @@ def log_likelihoods(folder: Path, language: str, passage: Passage, texts: Sequen
         return [whisper.log_likelihood(model, states, passage, language, text) for text in texts]
 
 
-def _transcribed(folder: Path, kind: str, language: str, find: Callable[[Audio], Sequence[Span]]) -> Transcript:
+def _transcribed(
+    folder: Path, kind: str, language: str, find: Callable[[Audio], Sequence[Span]], stop: Event | None = None
+) -> Transcript:
     name = models.chosen()
     path = _path(folder, f"{kind}-{language}", name)
     if stored := Transcript.read_if_there(path):
@@ -75,7 +79,9 @@ def _transcribed(folder: Path, kind: str, language: str, find: Callable[[Audio],
         audio = load_audio(folder / "signals")
         if audio is not None and (spans := find(audio)):
             model = models.load(name)
-            for encoded, heard in whisper.transcribe(model, whisper.encode(model, audio, spans), language):
+            for encoded, heard in whisper.transcribe(
+                model, _until(stop, whisper.encode(model, audio, spans)), language
+            ):
                 _remember((folder, name, encoded.passage), encoded.states)
                 passages.append(encoded.passage)
                 words += heard
@@ -85,6 +91,13 @@ def _transcribed(folder: Path, kind: str, language: str, find: Callable[[Audio],
     found = Transcript(model=name, language=language, words=tuple(words), passages=tuple(passages))
     found.write(path)
     return found
+
+
+def _until(stop: Event | None, passages: Iterator[whisper.Encoded]) -> Iterator[whisper.Encoded]:
+    for passage in passages:
+        if stop and stop.is_set():
+            raise CancelledError
+        yield passage
 
 
 def _remember(key: tuple[Path, str, Passage], states: whisper.States) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from pytest_vibevideo.agents.system import Environment, System
-from pytest_vibevideo.checks.rubric import measures
+from pytest_vibevideo.checks.needs import measures
 from pytest_vibevideo.errors import InfrastructureError, InputError
 from pytest_vibevideo.files import cache_folder
 from pytest_vibevideo.media.speech import models
