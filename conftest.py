@@ -1,1 +1,1 @@
-"""Your own checks, judges, sandboxes and reports go here, as hooks. See docs/hooks.md."""
+"""Your own checks, judges, sandboxes and reports go here, as hooks. See docs/reference/hooks.md."""

@@ -1,4 +1,4 @@
-"""`Video`, the public face of all that is measured. docs/video.md is its manual.
+"""`Video`, the public face of all that is measured. docs/reference/video.md is its manual.
 
 A method states its question as a measure (suite/measures.py), and `questions/answering.py` finds what answers it.
 A result that no rubric asks for comes from `self._results.get`. Heavy libraries are imported only by what measures.

@@ -35,7 +35,7 @@ def built_in_models():
 
 def example_models():
     """Those of a known vendor's family. An example may also make up a name for a server of the user's own."""
-    pages = [ROOT / "README.md", ROOT / "pytest_vibevideo/cli/vibevideo.toml", *ROOT.glob("docs/*.md")]
+    pages = [ROOT / "README.md", ROOT / "pytest_vibevideo/cli/vibevideo.toml", *ROOT.glob("docs/**/*.md")]
     names = {name for page in pages for name in re.findall(r'\bmodel = "([^"]+)"', page.read_text())}
     families = tuple(family for provider in PROVIDERS.values() for family in provider.families)
     return {full_name(name) for name in names if name.rpartition("/")[2].startswith(families) and name.count("/") < 2}

@@ -1,4 +1,4 @@
-"""The files that the examples in docs/video.md are about."""
+"""The files that the examples in docs/reference/video.md are about."""
 
 import math
 import shutil

@@ -39,5 +39,5 @@ def run(args: argparse.Namespace) -> int:
             print(f"{'wrote' if name in written else 'kept '} {folder / name}")
         if b"runs" not in (folder / ".gitignore").read_bytes():
             print(f"Add runs/ to {folder / '.gitignore'}: a run holds videos, logs and all that the agents wrote.")
-        print(f"Next, in {folder.resolve()}: pytest benchmark/ -k lessons")
+        print(f"Next, in {folder.resolve()}: pytest benchmark/ -k bumper")
     return 0

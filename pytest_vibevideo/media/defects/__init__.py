@@ -1,1 +1,1 @@
-"""Flaws that a viewer would notice in any video. docs/defects.md defines each kind."""
+"""Flaws that a viewer would notice in any video. docs/reference/defects.md defines each kind."""

@@ -13,13 +13,8 @@ from pytest_vibevideo.cli.main import parse
 from pytest_vibevideo.run.config import Config
 from pytest_vibevideo.suite.rubric import RubricItem
 from tests.support.clips import make_clip
+from tests.support.manual import PAGES, blocks
 from tests.support.project import ROOT
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(language, pages=PAGES):
-    return [block for page in pages for block in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)]
 
 
 def commands(program):
@@ -30,7 +25,7 @@ def commands(program):
 def test_the_hook_examples_run(project):
     project.task()
     project.videos("tide")
-    project.conftest("\n".join(blocks("python", [ROOT / "docs/hooks.md"])))
+    project.conftest("\n".join(blocks("python", [ROOT / "docs/reference/hooks.md"])))
 
     run = project.pytest("--system=studio")
 

@@ -1,4 +1,4 @@
-"""The examples in docs/video.md, run in a project of their own."""
+"""The examples in docs/reference/video.md, run in a project of their own."""
 
 import os
 import re
@@ -11,7 +11,7 @@ import pytest
 from pytest_vibevideo.media.speech.models import VARIABLE, fetch
 from tests.support.advert import write_advert
 
-PAGE = (Path(__file__).parents[2] / "docs/video.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/video.md").read_text()
 
 
 @pytest.mark.slow
