@@ -1,4 +1,7 @@
-"""The parts of leaderboard.json. Rates run from 0 to 1, and None is not measured. docs/reference/metrics.md has the methods."""
+"""The parts of leaderboard.json. Rates run from 0 to 1, and None is not measured.
+
+docs/reference/metrics.md has the methods.
+"""
 
 from typing import Literal
 

@@ -13,7 +13,8 @@ from pytest_vibevideo.llm.providers import PROVIDERS, ApiBase, find_model
 from pytest_vibevideo.records.rollout import Tokens
 from pytest_vibevideo.userfiles import AnySpelling, UserModel
 
-# Images and megabytes in one request. docs/reference/judges.md gives the sources.
+# Images and megabytes in one request, from Anthropic's vision guide, OpenAI's images guide, and Vertex AI's input
+# requirements with the Gemini API's file input guide. The others get DashScope's limit as its users report it.
 _LIMITS = {"anthropic": (100, 32.0), "openai": (500, 50.0), "gemini": (3000, 100.0)}
 _OTHER_LIMITS = (100, 20.0)
 _WITHOUT_SCHEMAS = ("deepseek", "zai")

@@ -1,1 +1,1 @@
-"""Comparing a video with an approved one. docs/approved-videos.md is the manual."""
+"""Comparing a video with an approved one. docs/reference/video.md is the manual."""
