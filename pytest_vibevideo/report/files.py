@@ -1,9 +1,8 @@
 """Writing all the files of a report."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from pytest_vibevideo.analysis.comparison import Comparison
@@ -17,10 +16,17 @@ from pytest_vibevideo.report.comparison import comparison_markdown
 from pytest_vibevideo.report.leaderboard_files import markdown, requirements_spreadsheet, spreadsheet
 from pytest_vibevideo.report.site.names import ASSETS, INDEX, PAGES
 from pytest_vibevideo.report.site.views import PageContext, ReportView, RolloutPage
-from pytest_vibevideo.report.site.writing import pages_folder, write_rollout_page, write_site
+from pytest_vibevideo.report.site.writing import pages_folder, write_rollout_page, writing_site
 from pytest_vibevideo.report.summary import summary
 from pytest_vibevideo.store import StoredRun
 
+_TABLES: dict[str, Callable[[ReportView], str]] = {
+    "leaderboard.json": lambda report: report.board.as_text(),
+    "leaderboard.md": lambda report: markdown(report.board),
+    "leaderboard.csv": lambda report: spreadsheet(report.board),
+    "requirements.csv": lambda report: requirements_spreadsheet(report.board),
+    "summary.md": summary,
+}
 _COMPARISON_FILES = {"comparison.json", "comparison.md"}
 _LIST = ".report-files"
 """Names the files that a report wrote in a folder of the user's choice."""
@@ -28,9 +34,13 @@ _LIST = ".report-files"
 
 def write_report(report: ReportView, processes: int = 1) -> Path:
     """Into a folder that may hold the user's own files too. Returns the front page."""
-    report = replace(report, board=report.board.for_public()) if report.public else report
-    folder, tables = report.folder, _tables(report)
-    names = [*tables, INDEX, *(f"{PAGES}/{asset}" for asset in ASSETS)]
+    folder = report.folder
+    names = [
+        *_TABLES,
+        *(sorted(_COMPARISON_FILES) if report.comparison else ()),
+        INDEX,
+        *(f"{PAGES}/{asset}" for asset in ASSETS),
+    ]
     earlier = _written_earlier(folder, names)
     taken = [name for name in names if name not in earlier and os.path.lexists(folder / name)]
     taken += [PAGES] if (folder / PAGES).is_symlink() or (folder / PAGES).is_file() else []
@@ -40,8 +50,9 @@ def write_report(report: ReportView, processes: int = 1) -> Path:
         )
     _remove(folder, _COMPARISON_FILES.intersection(earlier))
     write_atomically(folder / _LIST, "\n".join(names))
-    _write(folder, tables)
-    return write_site(report, processes)
+    with writing_site(report, processes):
+        _write(folder, _tables(report))
+    return folder / INDEX
 
 
 def write_run_report(run: StoredRun, board: Leaderboard, comparison: Comparison | None = None) -> Path:
@@ -51,11 +62,12 @@ def write_run_report(run: StoredRun, board: Leaderboard, comparison: Comparison 
 
 def write_into_run(report: ReportView, processes: int = 1) -> Path:
     """The report in the run's `report` folder, and its tables at the top of the run too."""
-    tables = _tables(report)
-    for folder in (report.folder.parent, report.folder):
-        _remove(folder, _COMPARISON_FILES)  # an earlier verdict would be taken for one on the present figures
-        _write(folder, tables)
-    return write_site(report, processes)
+    with writing_site(report, processes):
+        tables = _tables(report)
+        for folder in (report.folder.parent, report.folder):
+            _remove(folder, _COMPARISON_FILES)  # an earlier verdict would be taken for one on the present figures
+            _write(folder, tables)
+    return report.folder / INDEX
 
 
 def write_early_page(run_folder: Path, run: Run, result: Result) -> None:
@@ -71,15 +83,8 @@ def report_folder(run_folder: Path) -> Path:
 
 
 def _tables(report: ReportView) -> dict[str, str]:
-    board, comparison = report.board, report.comparison
-    tables = {
-        "leaderboard.json": board.as_text(),
-        "leaderboard.md": markdown(board),
-        "leaderboard.csv": spreadsheet(board),
-        "requirements.csv": requirements_spreadsheet(board),
-        "summary.md": summary(report),
-    }
-    if comparison:
+    tables = {name: text_of(report) for name, text_of in _TABLES.items()}
+    if comparison := report.comparison:
         tables |= {"comparison.json": comparison.as_text(), "comparison.md": comparison_markdown(comparison)}
     return tables
 

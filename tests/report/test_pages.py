@@ -189,7 +189,7 @@ def test_an_energy_has_no_exponent(watt_hours, words):
 def test_several_processes_write_the_same_pages(run, tmp_path):
     script = (
         "import sys; from pytest_vibevideo.cli.main import main; from pytest_vibevideo.cli.commands import report;"
-        "from pytest_vibevideo.report.site import writing; writing._ROLLOUTS_PER_PROCESS = 1;"
+        "from pytest_vibevideo.report.site import writing; writing._ROLLOUTS_PER_PROCESS = writing._BATCH = 1;"
         "report._processes = lambda: 2; main(sys.argv[1:])"
     )
     subprocess.run([sys.executable, "-c", script, "report", run, "--out", tmp_path / "two"], check=True)

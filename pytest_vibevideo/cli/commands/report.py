@@ -6,7 +6,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from pytest_vibevideo.analysis.assembly import build_leaderboard
 from pytest_vibevideo.analysis.comparison import compare
 from pytest_vibevideo.analysis.gate_options import (
     COVERAGE_HELP,
@@ -56,14 +55,14 @@ def run(args: argparse.Namespace) -> int:
     with gc_paused():  # records hold no cycles, and searching a million verdicts for them would double the time
         runs = [RunFolder(path).load() for path in args.runs]
         comparison = compare(runs[0], RunFolder(args.compare_to).load(), gate_options) if args.compare_to else None
-        result_set = gather_results(runs)
-        board = build_leaderboard(result_set)
+        folder = out.resolve() if out else report_folder(runs[0].path)
+        report = ReportView(gather_results(runs), folder, args.public, comparison=comparison)
         page = None  # written first, so that a reader such as `head` cannot cut it short
         if out:
-            page = write_report(ReportView(result_set, out.resolve(), args.public, board, comparison), _processes())
+            page = write_report(report, _processes())
         elif len(runs) == 1 and os.access(runs[0].path, os.W_OK):
-            report = ReportView(result_set, report_folder(runs[0].path), False, board, comparison)
             page = write_into_run(report, _processes())
+        board = report.full_board
     if args.json:
         compared = {"comparison": comparison.model_dump(mode="json")} if comparison else {}
         print_json(board.model_dump(mode="json") | compared)

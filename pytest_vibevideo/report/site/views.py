@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote
 
+from pytest_vibevideo.analysis.assembly import build_leaderboard
 from pytest_vibevideo.analysis.comparison import Comparison
 from pytest_vibevideo.analysis.leaderboard import Leaderboard
 from pytest_vibevideo.analysis.metrics import Scores, passes
@@ -47,8 +48,28 @@ class PageContext:
 
 @dataclass(frozen=True)
 class ReportView(PageContext):
-    board: Leaderboard
+    given_board: Leaderboard | None = None
+    """Without it, the leaderboard is built when it is first needed."""
     comparison: Comparison | None = None
+
+    @cached_property
+    def full_board(self) -> Leaderboard:
+        return self.given_board or build_leaderboard(self.result_set)
+
+    @cached_property
+    def board(self) -> Leaderboard:
+        """As this report may show it."""
+        return self.full_board.for_public() if self.public else self.full_board
+
+    @cached_property
+    def unranked_rollouts(self) -> list["RolloutPage"]:
+        """One for each planned trial, without building the leaderboard. A task's are together, which helps caches."""
+        pages = (
+            RolloutPage(self, system.name, result, folder)
+            for system in self.result_set.systems
+            for result, folder in zip(system.results, system.folders, strict=True)
+        )
+        return sorted(pages, key=lambda page: page.task.id)
 
     @cached_property
     def systems(self) -> list[str]:
@@ -57,13 +78,8 @@ class ReportView(PageContext):
 
     @cached_property
     def rollouts(self) -> list["RolloutPage"]:
-        """One for each planned trial, in the leaderboard's order."""
-        systems = sorted(self.result_set.systems, key=lambda system: self.systems.index(system.name))
-        return [
-            RolloutPage(self, system.name, result, folder)
-            for system in systems
-            for result, folder in zip(system.results, system.folders, strict=True)
-        ]
+        """In the leaderboard's order."""
+        return sorted(self.unranked_rollouts, key=lambda page: self.systems.index(page.system))
 
     @cached_property
     def by_task(self) -> dict[str, list["RolloutPage"]]:

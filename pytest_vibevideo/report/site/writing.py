@@ -2,8 +2,10 @@
 
 import multiprocessing
 import shutil
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 from pytest_vibevideo.files import write_atomically
@@ -16,54 +18,64 @@ from pytest_vibevideo.report.site.views import PageContext, ReportView, RolloutP
 from pytest_vibevideo.report.standings import headline
 
 _ROLLOUTS_PER_PROCESS = 100
+_BATCH = 20
 
 _forked_report: ReportView
 """In a helper process, which inherits the report and so needs no copy of it."""
 
 
-def write_site(report: ReportView, processes: int = 1) -> Path:
-    """Of an earlier report, only the rollouts' pages that are still current stay.
+@contextmanager
+def writing_site(report: ReportView, processes: int = 1) -> Iterator[None]:
+    """The pages are all there when the block ends. Of an earlier report, only current pages of rollouts stay.
 
-    More than one of `processes` forks, so the caller must have no threads.
+    With several `processes`, helpers start on the rollouts' pages while this one builds the leaderboard, which those
+    pages do not need. The helpers are forked, so the caller must have no threads.
     """
-    folder = pages_folder(report)
-    current = {page.file for page in report.rollouts if not report.public}  # no private page may outlive --public
+    folder, pages = pages_folder(report), report.unranked_rollouts
+    current = {page.file for page in pages if not report.public}  # no private page may outlive --public
     for path in [path for pattern in PAGE_PATTERNS for path in folder.glob(pattern)]:
         if path.name not in current:
             path.unlink()
-    processes = min(processes, len(report.rollouts) // _ROLLOUTS_PER_PROCESS)
-    if processes < 2:
-        for pages in report.by_task.values():
-            _write_task_pages(pages, folder)
-        return _write_front_page(report)
-    tasks = list(report.by_task)
-    with ProcessPoolExecutor(processes, multiprocessing.get_context("fork"), _inherit, (report,)) as pool:
-        written = pool.map(_write_inherited_task, tasks)
-        front_page = _write_front_page(report)
-        list(written)
-    return front_page
+
+    batches = [slice(start, start + _BATCH) for start in range(0, len(pages), _BATCH)]
+    with ExitStack() as stack:
+        shared: list[Future[None]] = []
+        if (helpers := min(processes, len(pages) // _ROLLOUTS_PER_PROCESS) - 1) > 0:
+            pool = ProcessPoolExecutor(helpers, multiprocessing.get_context("fork"), _inherit, (report,))
+            stack.callback(pool.shutdown, cancel_futures=True)
+            shared = [pool.submit(_write_inherited_batch, batch) for batch in batches]
+        yield
+        _write_front_page(report)
+        for its_pages in report.by_task.values():
+            (folder / task_file(its_pages[0].task.id)).write_bytes(task_page(its_pages).encode(errors="replace"))
+        # From the far end, this process takes the batches that no helper has begun.
+        for batch, future in reversed(list(zip_longest(batches, shared))):
+            if future is None or future.cancel():
+                _write_batch(report, batch)
+            else:
+                future.result()
 
 
 def _inherit(report: ReportView) -> None:
     global _forked_report
     _forked_report = report
+    # Once glibc has freed one large block, it reuses memory for pages and stops mapping it anew for each.
+    bytes(2**24)
 
 
-def _write_inherited_task(task: str) -> None:
-    _write_task_pages(_forked_report.by_task[task], _forked_report.folder / PAGES)
+def _write_inherited_batch(batch: slice) -> None:
+    _write_batch(_forked_report, batch)
 
 
-def _write_front_page(report: ReportView) -> Path:
+def _write_batch(report: ReportView, batch: slice) -> None:
+    for page in report.unranked_rollouts[batch]:
+        write_rollout_page(page, report.folder / PAGES)
+
+
+def _write_front_page(report: ReportView) -> None:
     sections = render_sections(report)
     text = fragment("layout/front.html", report=report, root="", headline=headline(report.board), sections=sections)
     write_atomically(report.folder / INDEX, text.encode(errors="replace"))
-    return report.folder / INDEX
-
-
-def _write_task_pages(pages: Sequence[RolloutPage], folder: Path) -> None:
-    (folder / task_file(pages[0].task.id)).write_bytes(task_page(pages).encode(errors="replace"))
-    for page in pages:
-        write_rollout_page(page, folder)
 
 
 def pages_folder(context: PageContext) -> Path:
