@@ -6,13 +6,14 @@ from pytest_vibevideo.analysis.correlation import Values, spearman
 from pytest_vibevideo.analysis.figures import Cost, Efficiency, Spend
 from pytest_vibevideo.analysis.metrics import mean, ratio
 from pytest_vibevideo.analysis.order import Bounded
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.records.result import Result
 
 
 def spend(costs: Iterable[float | None]) -> Spend:
     costs = list(costs)
     known = sum(cost for cost in costs if cost is not None)
-    return Spend(usd=None if None in costs else known, known_usd=known, unknown=costs.count(None))
+    return Spend(usd=total(costs), known_usd=known, unknown=costs.count(None))
 
 
 def mean_of_all(values: Iterable[float | None]) -> float | None:
@@ -33,9 +34,9 @@ def agent_spend(results: Iterable[Result]) -> Spend:
 
 
 def least_cost_per_rollout(results: Sequence[Result]) -> float | None:
-    total = agent_spend(results)
+    spent = agent_spend(results)
     return (
-        total.known_usd / sum(bool(result.rollout) for result in results) if total.unknown and total.known_usd else None
+        spent.known_usd / sum(bool(result.rollout) for result in results) if spent.unknown and spent.known_usd else None
     )
 
 

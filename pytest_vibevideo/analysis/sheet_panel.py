@@ -6,11 +6,11 @@ from pathlib import Path
 from statistics import fmean, median
 
 from pytest_vibevideo.analysis.correlation import spearman
-from pytest_vibevideo.analysis.cost import spend
 from pytest_vibevideo.analysis.figures import RoundFigures, SheetRow, SheetTable
 from pytest_vibevideo.analysis.metrics import mean
 from pytest_vibevideo.analysis.order import Bounded, ranks
 from pytest_vibevideo.analysis.result_set import ResultSet, SystemResults
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.records.result import Result
 from pytest_vibevideo.records.run import TaskInfo
 from pytest_vibevideo.records.sheets import SheetEntry, SheetRound, by_renderer, read_rounds
@@ -58,7 +58,7 @@ def _table(
         categories=last.categories if last else (),
         contenders=tuple(sorted(rows, key=lambda row: (row.rank is None, row.rank, row.system, row.repeat))),
         rounds=tuple(map(_round_figures, complete, earlier)),
-        cost_usd=spend(one.cost_usd for one in rounds).usd,
+        cost_usd=total(one.cost_usd for one in rounds),
     )
 
 

@@ -12,6 +12,7 @@ from pytest_vibevideo.judging.video_parts import media_tokens
 from pytest_vibevideo.llm.ask import ASKS
 from pytest_vibevideo.llm.endpoint import Endpoint
 from pytest_vibevideo.llm.request import Media
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.records.rollout import Tokens
 from pytest_vibevideo.suite.task import Task
 
@@ -30,10 +31,8 @@ class Forecast:
 
     @classmethod
     def total(cls, parts: Sequence["Forecast"]) -> "Forecast":
-        calls = sum(part.calls for part in parts)
-        if any(part.most_usd is None for part in parts):
-            return cls(calls, None, None)
-        return cls(calls, sum(part.likely_usd or 0 for part in parts), sum(part.most_usd or 0 for part in parts))
+        likely_usd, most_usd = total(part.likely_usd for part in parts), total(part.most_usd for part in parts)
+        return cls(sum(part.calls for part in parts), None if most_usd is None else likely_usd, most_usd)
 
 
 def forecast(models: PanelModels, task: Task, duration_s: float | None = None) -> Forecast:

@@ -44,17 +44,11 @@ class Judge:
 
     def key(self, task: Task, video_digest: str | None) -> str:
         judge = self.panel.models, self.panel.version, self.version
-        return content_key(video_digest, task.brief, rubric_key(task), judge)
+        return content_key(video_digest, task.brief, task.rubric_key, judge)
 
 
 def claim_reader(judges: Sequence[Judge]) -> ClaimReader | None:
     return next((judge.claim_reader for judge in judges if judge.claim_reader), None)
-
-
-def rubric_key(task: Task) -> str:
-    return content_key(
-        [part.model_dump(mode="json", exclude_defaults=True) for part in (task.rubric, task.quiz) if part]
-    )
 
 
 def stored_judgement(judge: Judge, task: Task, video_digest: str | None, attempt: Attempt) -> Judgement | None:
@@ -77,7 +71,7 @@ def ask_judges(judges: Sequence[Judge], evidence: Evidence, attempt: Attempt) ->
             raise DamagedRecordError(
                 f"{error} Remove it and continue the run, to have the panel asked again."
             ) from None
-        stamp = {"version": judge.panel.version, "rubric_key": rubric_key(evidence.task)}
+        stamp = {"version": judge.panel.version, "rubric_key": evidence.task.rubric_key}
         judgement = _assess(judge, evidence).model_copy(update=stamp)
         if judgement.panel != judge.panel.name:
             raise InfrastructureError(f"its judgement names the panel {judgement.panel!r}")

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.judge import Judge
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.report.formats import counted, dollars
 from pytest_vibevideo.run.environment import require_funds
 from pytest_vibevideo.run.executor import Executor
-from pytest_vibevideo.run.forecast import EarlierRollouts, Expense, duration, judging_expenses, rollout_expenses, total
+from pytest_vibevideo.run.forecast import EarlierRollouts, Expense, duration, judging_expenses, rollout_expenses
 from pytest_vibevideo.run.models import model_notices
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.selection import Selection
@@ -16,7 +17,11 @@ from pytest_vibevideo.tables import text_table
 
 def dry_run_lines(plan: Plan, selection: Selection, judges: Sequence[Judge], executor: Executor) -> Iterator[str]:
     earlier = EarlierRollouts(plan)
-    expenses = [*rollout_expenses(plan, selection, earlier), *judging_expenses(plan, selection, judges)]
+    videos = selection.videos_to_judge(plan) if judges else []
+    expenses = [
+        *rollout_expenses(plan, selection, earlier),
+        *judging_expenses(plan, selection, judges, videos, with_likely=True),
+    ]
     if expenses:
         yield from text_table(("what", "count", "likely", "at most"), map(_row, expenses))
     yield _cost_words(expenses, plan.options.max_cost_usd)
@@ -25,7 +30,7 @@ def dry_run_lines(plan: Plan, selection: Selection, judges: Sequence[Judge], exe
         likely = "" if time.likely_s is None else f"about {_time_words(time.likely_s)} and "
         yield f"Time: {likely}at most {_time_words(time.most_s)}, {time.at_once} at once, before checks and judges."
     for system in selection.programs:
-        count = earlier.count(system.name)
+        count = earlier.counts[system.name]
         basis = f"rest on {counted(count, 'earlier rollout')}" if count else "are unknown until it has run once"
         yield f"The likely figures of {system.name} {basis}."
     yield from model_notices(plan, selection.programs, judges)

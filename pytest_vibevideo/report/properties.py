@@ -6,6 +6,7 @@ from pathlib import Path
 from pytest_vibevideo.analysis.metrics import pass_rate, video_scores
 from pytest_vibevideo.analysis.process import process_figures
 from pytest_vibevideo.records.base import printable
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.records.judgement import Panel
 from pytest_vibevideo.records.result import Result
 from pytest_vibevideo.records.run import TaskInfo
@@ -33,8 +34,8 @@ def properties(result: Result, task: TaskInfo, panels: Sequence[Panel], run_fold
             "wall_s": rollout.wall_s,
             "cost_usd": rollout.cost_usd,
         }
-    if (costs := result.judge_costs_usd) and None not in costs:
-        values["judge_cost_usd"] = float(sum(filter(None, costs)))
+    if costs := result.judge_costs_usd:
+        values["judge_cost_usd"] = total(costs)
     values |= _checks(result) | result.figures | _scores(result, panels) | process_figures(result)
     values |= defect_properties(result)
     return [(printable(name), _scalar(value)) for name, value in values.items() if value is not None]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pytest_vibevideo.agents.preflight import probe_workspace
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.judge import Judge
+from pytest_vibevideo.records.costs import total
 from pytest_vibevideo.run.environment import (
     conditions_of,
     gpu_environment,
@@ -15,11 +16,11 @@ from pytest_vibevideo.run.environment import (
     system_environment,
 )
 from pytest_vibevideo.run.executor import Executor
-from pytest_vibevideo.run.forecast import judging_expenses, rollout_expenses, total
+from pytest_vibevideo.run.forecast import judging_expenses, rollout_expenses
 from pytest_vibevideo.run.limits import require_room
 from pytest_vibevideo.run.models import model_notices
 from pytest_vibevideo.run.plan import Plan
-from pytest_vibevideo.run.resume import videos_to_judge
+from pytest_vibevideo.run.resume import VideoToJudge
 from pytest_vibevideo.run.selection import Selection
 from pytest_vibevideo.run.sheet_panel import sheet_panels
 
@@ -47,8 +48,12 @@ def preflight(
     sandbox, limits = selection.sandbox, selection.limits
     require_funds(plan, programs)
     executor.prepare(selection.tasks, programs, say)
-    awaited = _verify_judges(plan, selection, judges)
-    expenses = [*rollout_expenses(plan, selection), *judging_expenses(plan, selection, judges)]
+    videos = selection.videos_to_judge(plan) if judges else []
+    awaited = _verify_judges(plan, selection, judges, videos)
+    expenses = [
+        *rollout_expenses(plan, selection),
+        *judging_expenses(plan, selection, judges, videos, with_likely=False),
+    ]
 
     toolchain, conditions = earlier.toolchain if earlier else None, {}
     unenforced: tuple[str, ...] = ()
@@ -70,13 +75,14 @@ def preflight(
     return Preflight(toolchain, conditions, total(one.most_usd for one in expenses), unenforced, probes)
 
 
-def _verify_judges(plan: Plan, selection: Selection, judges: Sequence[Judge]) -> list[Judge]:
+def _verify_judges(
+    plan: Plan, selection: Selection, judges: Sequence[Judge], videos: Sequence[VideoToJudge]
+) -> list[Judge]:
     """Returns those that still have something to judge."""
     if plan.options.panels and not any(task.is_judged for task in selection.tasks):
         raise InputError(
             f"--panel has nothing to judge: no selected task has a rubric for judges in {plan.suite.root}."
         )
-    videos = list(videos_to_judge(plan, selection.trials, set(selection.missing.trials))) if judges else []
     awaited = []
     for judge in judges:
         if tasks := [video.task for video in videos if video.awaits(judge)]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pytest_vibevideo.checks.evidence import gather_evidence
 from pytest_vibevideo.errors import InfrastructureError, InputError
-from pytest_vibevideo.judging.judge import Judge, rubric_key, stored_judgement
+from pytest_vibevideo.judging.judge import Judge, stored_judgement
 from pytest_vibevideo.judging.threads import raise_worst, side_by_side
 from pytest_vibevideo.records.judgement import Judgement
 from pytest_vibevideo.records.result import Result
@@ -145,7 +145,7 @@ def _tasks(stored: StoredRun, named: Path | None) -> dict[str, Task]:
 
 
 def _with_rubric(task: Task, recorded: TaskInfo) -> TaskInfo:
-    rubric = {"has_rubric": task.is_judged, "has_quiz": task.quiz is not None, "rubric_key": rubric_key(task)}
+    rubric = {"has_rubric": task.is_judged, "has_quiz": task.quiz is not None, "rubric_key": task.rubric_key}
     return recorded.model_copy(update=rubric)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from pytest_vibevideo.checks.rubric import core_measures
 from pytest_vibevideo.errors import InputError
-from pytest_vibevideo.judging.judge import rubric_key
 from pytest_vibevideo.records.run import Run, TaskInfo
 from pytest_vibevideo.store import RunFolder
 from pytest_vibevideo.suite.loader import BUNDLED
@@ -49,7 +48,7 @@ def task_info(task: Task) -> TaskInfo:
         education=task.is_education,
         has_rubric=task.is_judged,
         has_quiz=task.quiz is not None,
-        rubric_key=rubric_key(task),
+        rubric_key=task.rubric_key,
         prefers_gpu=task.spec.prefers_gpu,
         gate=task.spec.gate,
         has_sheets=task.spec.contact_sheet is not None,

@@ -12,7 +12,7 @@ from pytest_vibevideo.records.run import Limits, Run
 from pytest_vibevideo.run.executor import Executor
 from pytest_vibevideo.run.limits import settle_limits, settle_sandbox
 from pytest_vibevideo.run.plan import Plan
-from pytest_vibevideo.run.resume import MissingRollouts, missing_rollouts
+from pytest_vibevideo.run.resume import MissingRollouts, VideoToJudge, missing_rollouts, videos_to_judge
 from pytest_vibevideo.run.retrying import trials_to_retry
 from pytest_vibevideo.run.run_dir import refuse_foreign_folder
 from pytest_vibevideo.sandbox.protocol import Sandbox
@@ -37,6 +37,9 @@ class Selection:
         """The systems whose agents are still to run."""
         names = {trial.system for trial in self.missing.trials}
         return [system for system in self.systems if system.runs_code and system.name in names]
+
+    def videos_to_judge(self, plan: Plan) -> list[VideoToJudge]:
+        return list(videos_to_judge(plan, self.trials, set(self.missing.trials)))
 
 
 def select(plan: Plan, trials: Sequence[Trial], executor: Executor) -> Selection:

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from pytest_vibevideo.errors import InputError
+from pytest_vibevideo.files import content_key
 from pytest_vibevideo.suite.rubric import Quiz, Rubric, Tags
 from pytest_vibevideo.suite.scene_spec import FlightRoute
 from pytest_vibevideo.suite.slips import SIDE_FOLDERS, misplaced_file, rubric_slips
@@ -67,6 +68,13 @@ class Task:
     @cached_property
     def quiz(self) -> Quiz | None:
         return read_json(self.side_file("quiz"), Quiz) if self.side_file("quiz").exists() else None
+
+    @cached_property
+    def rubric_key(self) -> str:
+        """A digest of its rubric and quiz."""
+        return content_key(
+            [part.model_dump(mode="json", exclude_defaults=True) for part in (self.rubric, self.quiz) if part]
+        )
 
     @cached_property
     def route(self) -> FlightRoute | None:
