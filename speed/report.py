@@ -8,10 +8,7 @@ import argparse
 import os
 import random
 import shutil
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 from pytest_vibevideo.media.scan import scan
@@ -24,6 +21,7 @@ from pytest_vibevideo.records.rollout import Tokens
 from pytest_vibevideo.records.sync import SYNC_FILE, Sync
 from pytest_vibevideo.records.trajectory import Trajectory
 from pytest_vibevideo.store import Attempt, RunFolder
+from speed.usage import VIBEVIDEO, usage_of
 from tests.support.clips import make_clip
 from tests.support.project import make_rubric, write_task
 from tests.support.results import judged, lost, made, stored
@@ -128,23 +126,13 @@ def add_attempt_files(path):
         write_task(RunFolder(path).suite, task.name, brief=REASON * 30, rubric={"task_rubric": items})
 
 
-def timed(folder):
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        [Path(sys.executable).with_name("vibevideo"), "report", folder], stdout=subprocess.DEVNULL
-    )
-    _, status, used = os.wait4(process.pid, 0)
-    assert status == 0
-    return f"{time.perf_counter() - started:.1f} s, {sum(used[:2]):.1f} CPU-s, {used.ru_maxrss / 1024:.0f} MB"
-
-
 def main(scales):
     for scale in scales:
         with tempfile.TemporaryDirectory() as folder:
             generate(Path(folder), tasks := round(TASKS * scale))
             add_attempt_files(Path(folder))
             for state in ("no page yet", "as a run leaves them"):
-                print(f"{SYSTEMS * tasks} rollouts, {state}: {timed(folder)}", flush=True)
+                print(f"{SYSTEMS * tasks} rollouts, {state}: {usage_of([VIBEVIDEO, 'report', folder])}", flush=True)
 
 
 if __name__ == "__main__":
