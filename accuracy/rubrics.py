@@ -1,8 +1,9 @@
 """Whether the bundled rubrics tell cue cards from a film: `python -m accuracy.rubrics [FOLDER...]`.
 
-It counts the core items that programs decide, and draws small, silent cue cards for each task. Those, and each
-TASK.mp4 in the folders, are put to the core measures of motion, colour, images and loops. Words and sounds are left
-out, since cue cards are made to pass them. The videos in the folders should meet their briefs.
+It counts the core items that programs decide, and draws small, silent cue cards for each task, plain and with a
+drifting decoration. Those, and each TASK.mp4 in the folders, are put to the core measures of motion, colour, images
+and loops. Words and sounds are left out, since cue cards are made to pass them. The videos in the folders should meet
+their briefs.
 """
 
 import argparse
@@ -10,11 +11,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from accuracy.excerpts import QUICK, made
 from pytest_vibevideo import Video
 from pytest_vibevideo.media.variants.cue_cards import CueCards
 from pytest_vibevideo.media.variants.picture import write_picture
 from pytest_vibevideo.suite.loader import load_suite
-from pytest_vibevideo.suite.measures import ImageShown, PictureMeasure, SeamlessLoop
+from pytest_vibevideo.suite.measures import ImageShown, PictureMeasure, SeamlessLoop, Travels
 
 LONG_SIDE, FPS = 320, 10
 
@@ -28,7 +30,7 @@ def picture_measures(task):
     for name, measure in measures.items():
         if isinstance(measure, ImageShown):
             measures[name] = measure.model_copy(update={"image": str(task.folder / measure.image)})
-    return {name: one for name, one in measures.items() if isinstance(one, PictureMeasure | SeamlessLoop)}
+    return {name: one for name, one in measures.items() if isinstance(one, PictureMeasure | SeamlessLoop | Travels)}
 
 
 def cue_cards(task, folder):
@@ -39,6 +41,13 @@ def cue_cards(task, folder):
     subprocess.run(["ffmpeg", "-v", "error", "-f", "lavfi", "-i", source, "-preset", "ultrafast", blank], check=True)
     write_picture(blank, Video(blank).facts, "cue-cards", task.language, CueCards.of(task), cards)
     return cards
+
+
+def decorated(cards):
+    """With a square that drifts about, so that something always moves."""
+    target = cards.with_suffix(".decorated.mp4")
+    drift = "overlay=x='(W-w)*(0.5+0.5*sin(t/3))':y='(H-h)*(0.5+0.5*cos(t/4))':shortest=1"
+    return made(target, "-i", cards, "-f", "lavfi", "-i", "color=white:size=16x16", "-filter_complex", drift, *QUICK)
 
 
 def misses(task, video):
@@ -55,14 +64,14 @@ def main():
     core = [item for task in tasks.values() for item in core_items(task)]
     print(f"Programs decide {sum(item.measure is not None for item in core)} of {len(core)} core items.")
 
-    missed = {}
+    plain = drifting = 0
     with tempfile.TemporaryDirectory() as scratch:
-        for task in tasks.values():
-            missed[task.id] = misses(task, cue_cards(task, Path(scratch))) if picture_measures(task) else {}
-            print(f"{task.id}: cue cards fail {', '.join(missed[task.id]) or 'none'}", flush=True)
-    beyond_motion = sum(bool(set(kinds.values()) - {"moves"}) for kinds in missed.values())
-    failed = sum(map(bool, missed.values()))
-    print(f"Cue cards fail {failed} of {len(tasks)} tasks, {beyond_motion} not by motion alone.")
+        for task in filter(picture_measures, tasks.values()):
+            cards = cue_cards(task, Path(scratch))
+            missed = [", ".join(misses(task, video)) for video in (cards, decorated(cards))]
+            plain, drifting = plain + bool(missed[0]), drifting + bool(missed[1])
+            print(f"{task.id}: cue cards fail {missed[0] or 'none'}; decorated, {missed[1] or 'none'}", flush=True)
+    print(f"Cue cards fail {plain} of {len(tasks)} tasks, and {drifting} with a drifting decoration.")
 
     for video in (path for folder in folders for path in sorted(folder.glob("*.mp4")) if path.stem in tasks):
         task = tasks[video.stem]

@@ -20,7 +20,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from pytest_vibevideo.checks.education import in_language
 from pytest_vibevideo.checks.evidence import Evidence, gather_evidence
 from pytest_vibevideo.checks.rubric import measured_rule
 from pytest_vibevideo.files import file_digest
@@ -28,6 +27,7 @@ from pytest_vibevideo.media.inference import use_threads
 from pytest_vibevideo.media.matching.captions import cues, pair_up
 from pytest_vibevideo.media.matching.numbers import one_digit_off
 from pytest_vibevideo.media.matching.phrases import spoken_terms
+from pytest_vibevideo.media.questions.narration import in_language
 from pytest_vibevideo.media.signals import MOTION_FILE
 from pytest_vibevideo.records.rollout import Deliverables
 from pytest_vibevideo.suite.measures import Measure

@@ -1,24 +1,26 @@
 """L1: the checks P01 to P08 of lessons and papers, chosen by the end of a proposal's id."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from pytest_vibevideo.checks.delivery import audio_rule, decodes, duration_rule, fps_rule, size_rule
 from pytest_vibevideo.checks.evidence import Evidence
 from pytest_vibevideo.checks.rule import Rule
 from pytest_vibevideo.media.answers import Answer
-from pytest_vibevideo.records.base import Span
+from pytest_vibevideo.media.questions.narration import (
+    MAX_GAP_S,
+    MIN_LANGUAGE_SHARE,
+    MIN_SPEECH_SHARE,
+    in_language,
+    keeps_talking,
+)
+from pytest_vibevideo.records.base import seconds_in, without
 from pytest_vibevideo.records.scan import AudioFacts, Scan
-from pytest_vibevideo.records.speech import Languages
 from pytest_vibevideo.suite.rubric import ProgramCheck
 from pytest_vibevideo.suite.task import Task
 
 AUDIBLE_DBFS = -50
-MIN_SPEECH_SHARE = 0.5
-MAX_GAP_S = 20
-OUTER_S = 5
-MIN_LANGUAGE_SHARE = 0.9
 MAX_BLACK_S = 10
 MAX_FROZEN_SHARE = 0.25
 
@@ -76,45 +78,11 @@ def _true_mp4(scan: Scan) -> Answer:
     return decodes(scan) if scan.container == "mp4" else Answer(False, scan.container)
 
 
-def keeps_talking(speech: Sequence[Span], duration_s: float) -> Answer:
-    share = 1 - _seconds(without([(0, duration_s)], speech)) / duration_s
-    gaps = without([(OUTER_S, duration_s - OUTER_S)], speech)
-    long_gaps = tuple((start, end) for start, end in gaps if end - start > MAX_GAP_S)
-    longest = max((end - start for start, end in gaps), default=0)
-    words = f"speech for {share:.1%}, longest gap {longest:.1f} s"
-    return Answer(share >= MIN_SPEECH_SHARE and not long_gaps, words, long_gaps)
-
-
-def in_language(heard: Languages, language: str) -> Answer:
-    if not heard.passages:
-        return Answer(False, "no speech")
-    found = sorted({language} | {passage.language for passage in heard.passages}, key=lambda x: (-heard.share(x), x))
-    foreign = tuple(part for passage in heard.passages if passage.language != language for part in passage.parts)
-    words = ", ".join(f"{heard.share(each):.0%} {each}" for each in found)
-    return Answer(heard.share(language) >= MIN_LANGUAGE_SHARE, words, foreign)
-
-
 def _keeps_moving(scan: Scan, evidence: Evidence) -> Answer:
     if long_black := tuple((start, end) for start, end in scan.black if end - start > MAX_BLACK_S):
         return Answer(False, f"black for {max(end - start for start, end in long_black):.1f} s", long_black)
-    if (share := _seconds(scan.frozen) / scan.duration_s) < MAX_FROZEN_SHARE:
+    if (share := seconds_in(scan.frozen) / scan.duration_s) < MAX_FROZEN_SHARE:
         return Answer(True, f"frozen {share:.0%}")
     idle = without(scan.frozen, evidence.video_file.voice().spans)
-    share = _seconds(idle) / scan.duration_s
+    share = seconds_in(idle) / scan.duration_s
     return Answer(share < MAX_FROZEN_SHARE, f"frozen without speech {share:.0%}", tuple(idle))
-
-
-def without(spans: Sequence[Span], holes: Sequence[Span]) -> list[Span]:
-    """Both are in order."""
-    left = []
-    for start, end in spans:
-        for hole_start, hole_end in holes:
-            if hole_start < end and hole_end > start:
-                left.append((start, hole_start))
-                start = hole_end
-        left.append((start, end))
-    return [(start, end) for start, end in left if start < end]
-
-
-def _seconds(spans: Sequence[Span]) -> float:
-    return sum(end - start for start, end in spans)

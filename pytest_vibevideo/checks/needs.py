@@ -4,15 +4,21 @@ from collections.abc import Iterator
 
 from pytest_vibevideo.media.text.screen import LOOKS_PER_S, TextRequest
 from pytest_vibevideo.suite.measures import (
+    Captioned,
     Measure,
+    Narrated,
     NarrationInSync,
     PhraseSpoken,
     SpokenWhileShown,
     TextAbsent,
     TextInOrder,
     TextShown,
+    TextsInRow,
+    ValuesGiven,
 )
 from pytest_vibevideo.suite.task import Task
+
+_Spoken = PhraseSpoken | SpokenWhileShown | NarrationInSync | Narrated | Captioned
 
 _OPENING = (0.0, 120.0)
 """A text that may come anywhere is looked for only until it is found, which in a long video can be far from the end."""
@@ -41,7 +47,14 @@ def text_requests(task: Task) -> Iterator[TextRequest]:
                 yield TextRequest(_OPENING, measure.text, looks=0)
             case TextAbsent():
                 yield TextRequest(measure.between or _OPENING)
-            case NarrationInSync():
+            case TextsInRow():
+                yield from (
+                    TextRequest(measure.between or _OPENING, text) for text in (*measure.texts, *measure.others)
+                )
+            case ValuesGiven():
+                window, looks = measure.between or _OPENING, 1 if measure.on_screen else 0
+                yield from (TextRequest(window, text, looks) for text in (*measure.values, *measure.names))
+            case NarrationInSync() | Captioned():
                 yield TextRequest(_OPENING)
 
 
@@ -50,6 +63,7 @@ def needs_speech_model(task: Task) -> bool:
     proposals = task.rubric.program_check_proposals if task.is_education and task.rubric else ()
     return (
         task.audio_policy.narration == "required"
-        or any(isinstance(one, PhraseSpoken | SpokenWhileShown | NarrationInSync) for one in measures(task).values())
+        or any(isinstance(one, _Spoken) for one in measures(task).values())
+        or any(isinstance(one, ValuesGiven) and not one.on_screen for one in measures(task).values())
         or any(proposal.id.upper().endswith("P07") for proposal in proposals)
     )

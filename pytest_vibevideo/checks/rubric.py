@@ -13,6 +13,7 @@ from pytest_vibevideo.media.questions.answering import lazy_answers
 from pytest_vibevideo.media.questions.timing import is_silent_throughout
 from pytest_vibevideo.records.scan import Scan
 from pytest_vibevideo.suite.measures import (
+    Captioned,
     LabelValues,
     Measure,
     NarrationInSync,
@@ -20,10 +21,22 @@ from pytest_vibevideo.suite.measures import (
     TextAbsent,
     TextInOrder,
     TextShown,
+    TextsInRow,
+    ValuesGiven,
 )
 from pytest_vibevideo.suite.task import Task
 
-TextMeasure = LabelValues | TextShown | TextInOrder | TextAbsent | SpokenWhileShown | NarrationInSync
+TextMeasure = (
+    LabelValues
+    | TextShown
+    | TextInOrder
+    | TextAbsent
+    | TextsInRow
+    | ValuesGiven
+    | SpokenWhileShown
+    | NarrationInSync
+    | Captioned
+)
 
 
 def core_measures(task: Task) -> set[str]:

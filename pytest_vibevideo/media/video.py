@@ -333,12 +333,19 @@ class Video:
         return self._results.get(("track", color, between, region, tolerance), list[TrackPoint], measure)
 
     def moves(
-        self, *, between: Span | None = None, region: Region | None = None, max_still_s: float | None = None
+        self,
+        *,
+        between: Span | None = None,
+        region: Region | None = None,
+        max_still_s: float | None = None,
+        min_share: float = 0,
     ) -> MotionAnswer:
-        """Whether something moves, with no pause longer than `max_still_s`. Cuts between stills are no movement."""
-        return self._ask(
-            MotionAnswer, {"kind": "moves", "between": between, "region": region, "max_still_s": max_still_s}
-        )
+        """Whether something moves, with no pause longer than `max_still_s`. Cuts between stills are no movement.
+
+        With `min_share`, the movement must reach across that much of the picture, as when the camera moves.
+        """
+        how = {"max_still_s": max_still_s, "min_share": min_share}
+        return self._ask(MotionAnswer, {"kind": "moves", "between": between, "region": region, **how})
 
     def is_still(self, *, between: Span | None = None, region: Region | None = None) -> MotionAnswer:
         """Whether nothing changes."""

@@ -1,7 +1,7 @@
 """What all records share."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -29,6 +29,22 @@ def frame_spans(frames: Iterable[int], fps: float) -> tuple[Span, ...]:
         else:
             stretches.append([frame, frame + 1])
     return tuple((round(start / fps, 3), round(end / fps, 3)) for start, end in stretches)
+
+
+def without(spans: Sequence[Span], holes: Sequence[Span]) -> list[Span]:
+    """Both are in order."""
+    left = []
+    for start, end in spans:
+        for hole_start, hole_end in holes:
+            if hole_start < end and hole_end > start:
+                left.append((start, hole_start))
+                start = hole_end
+        left.append((start, end))
+    return [(start, end) for start, end in left if start < end]
+
+
+def seconds_in(spans: Sequence[Span]) -> float:
+    return sum(end - start for start, end in spans)
 
 
 def printable(text: str) -> str:

@@ -14,13 +14,15 @@ from pytest_vibevideo.suite.measures import (
     TextAbsent,
     TextInOrder,
     TextShown,
+    TextsInRow,
+    ValuesGiven,
 )
 from pytest_vibevideo.suite.scripts import READABLE, unreadable_script
 from pytest_vibevideo.suite.task import Task
 from pytest_vibevideo.suite.wording import plain
 from pytest_vibevideo.userfiles import read_text
 
-_NEED_SPEECH = ("phrase_spoken", "spoken_while_shown", "narration_in_sync")
+_NEED_SPEECH = ("phrase_spoken", "spoken_while_shown", "narration_in_sync", "narrated", "captioned")
 _NEED_SOUND = ("sound_at", "sound_in_sync", "notes_at")
 
 
@@ -68,6 +70,10 @@ def _texts_on_screen(measure: Measure) -> Sequence[str]:
             return [measure.text]
         case TextInOrder():
             return measure.texts
+        case TextsInRow():
+            return *measure.texts, *measure.others
+        case ValuesGiven():
+            return *measure.values, *measure.names
         case LabelValues():
             return measure.values
     return []

@@ -64,6 +64,7 @@ Sizes = Annotated[tuple[Share, Share], BeforeValidator(_is_pair), AfterValidator
 Point = tuple[Share, Share]
 ColorText = Annotated[str, BeforeValidator(color_text, json_schema_input_type=str | tuple[int, int, int])]
 Note = Annotated[str | float, AfterValidator(_is_note)]
+Value = Annotated[Words, BeforeValidator(_as_text, json_schema_input_type=str | float)]
 Times = Annotated[tuple[NonNegativeFloat, ...], Field(min_length=1)]
 
 
@@ -81,6 +82,10 @@ def inside(region: Region | None) -> str:
 
 def counted(count: int, thing: str) -> str:
     return f"{count or 'no'} {thing}" + ("s" if count > 1 else "")
+
+
+def quoted(texts: Sequence[str]) -> str:
+    return ", ".join(f'"{text}"' for text in texts)
 
 
 def listed_times(times: Sequence[float]) -> str:
@@ -128,6 +133,74 @@ class TextAbsent(UserModel):
     @property
     def expected(self) -> str:
         return f'"{self.text}" never on screen{inside(self.region)}{during(self.between)}'
+
+
+class TextsInRow(UserModel):
+    """The texts stand evenly spaced in a row, from left to right, and the row holds no more of them or of `others`."""
+
+    kind: Literal["texts_in_row"]
+    texts: Annotated[tuple[Words, ...], Field(min_length=3)]
+    others: tuple[Words, ...] = ()
+    """The other names that could stand in the row."""
+    between: Window | None = None
+
+    @property
+    def expected(self) -> str:
+        return f"a row of {quoted(self.texts)} on screen{during(self.between)}"
+
+
+class ValuesGiven(UserModel):
+    """The values are all on screen at once, or all said within 15 s. With `names`, each is beside its own."""
+
+    kind: Literal["values_given"]
+    values: Annotated[tuple[Value, ...], Field(min_length=1, max_length=6)]
+    names: tuple[Words, ...] = ()
+    """One for each value, or none."""
+    on_screen: bool = False
+    """Saying them is not enough."""
+    min_s: NonNegativeFloat = 0.0
+    """How long they are on screen together."""
+    between: Window | None = None
+
+    @model_validator(mode="after")
+    def _one_name_for_each_value(self) -> Self:
+        if self.names and len(self.names) != len(self.values):
+            raise ValueError(f"there are {len(self.names)} names for {len(self.values)} values; give one for each")
+        if self.min_s and not self.on_screen:
+            raise ValueError("min_s is a time on screen, so set on_screen too")
+        return self
+
+    @property
+    def expected(self) -> str:
+        given = [f"{name} {value}" for name, value in zip(self.names, self.values, strict=False)] or self.values
+        how = "on screen" if self.on_screen else "shown or said"
+        return f"{quoted(given)} {how} together{lasting(self.min_s)}{during(self.between)}"
+
+
+class Narrated(UserModel):
+    """A voice whose words can be made out speaks the language, for at least `min_share` of the video."""
+
+    kind: Literal["narrated"]
+    language: Annotated[str, Field(pattern="^[a-z]{2,3}$")]
+    """A code such as `en` or `zh`."""
+    min_share: Annotated[float, Field(gt=0, le=1)] = 0.1
+    max_gap_s: PositiveFloat | None = None
+
+    @property
+    def expected(self) -> str:
+        gaps = f", with no gap over {self.max_gap_s:g} s" if self.max_gap_s else ""
+        return f"clear speech in {self.language} for at least {self.min_share:.0%} of the video{gaps}"
+
+
+class Captioned(UserModel):
+    """The words of the narration are on screen as they are said."""
+
+    kind: Literal["captioned"]
+    between: Window | None = None
+
+    @property
+    def expected(self) -> str:
+        return f"the spoken words on screen as they are said{during(self.between)}"
 
 
 class PhraseSpoken(UserModel):
@@ -358,11 +431,37 @@ class Moves(PictureMeasure):
     kind: Literal["moves"]
     max_still_s: PositiveFloat | None = None
     """The longest that it may stand still."""
+    min_share: Share = 0.0
+    """The movement reaches into this share of the cells of an 8 by 8 grid, as when the camera moves."""
 
     @property
     def expected(self) -> str:
         pauses = f", never still for over {self.max_still_s:g} s" if self.max_still_s else ""
-        return f"movement{self.where}{pauses}"
+        spread = f" across {self.min_share:.0%} of the picture" if self.min_share else ""
+        return f"movement{spread}{self.where}{pauses}"
+
+
+class Travels(UserModel):
+    """After each time, something is seen on its way in that direction. A jump does not count."""
+
+    kind: Literal["travels"]
+    times_s: Times
+    directions: tuple[Literal["left", "right", "up", "down"], ...]
+    """One for each time."""
+    within_s: PositiveFloat = 0.5
+    min_distance: Annotated[float, Field(ge=0.02, le=1)] = 0.04
+    """As a share of the picture's shorter side."""
+
+    @model_validator(mode="after")
+    def _one_for_each_time(self) -> Self:
+        if len(self.directions) != len(self.times_s) or len(set(self.times_s)) < len(self.times_s):
+            raise ValueError("directions: give one for each time, and each time once")
+        return self
+
+    @property
+    def expected(self) -> str:
+        ways = ", ".join(self.directions[:_LISTED])
+        return f"something travels {ways} in the {self.within_s:g} s after {listed_times(self.times_s)}"
 
 
 class Still(PictureMeasure):
@@ -391,21 +490,22 @@ class LabelValues(UserModel):
 
     kind: Literal["label_values"]
     region: Area
-    values: Annotated[
-        tuple[Annotated[Words, BeforeValidator(_as_text, json_schema_input_type=str | float)], ...], Field(min_length=1)
-    ]
+    values: Annotated[tuple[Value, ...], Field(min_length=1)]
     between: Window | None = None
 
     @property
     def expected(self) -> str:
-        values = ", ".join(f'"{value}"' for value in self.values)
-        return f"the label{inside(self.region)} reads {values}{during(self.between)}"
+        return f"the label{inside(self.region)} reads {quoted(self.values)}{during(self.between)}"
 
 
 Measure = Annotated[
     TextShown
     | TextInOrder
     | TextAbsent
+    | TextsInRow
+    | ValuesGiven
+    | Narrated
+    | Captioned
     | PhraseSpoken
     | SpokenWhileShown
     | SoundAt
@@ -421,6 +521,7 @@ Measure = Annotated[
     | BarsInProportion
     | ObjectPath
     | Moves
+    | Travels
     | Still
     | SeamlessLoop
     | LabelValues,

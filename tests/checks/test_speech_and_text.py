@@ -113,6 +113,12 @@ VOCABULARY = [
     ({"kind": "spoken_while_shown", "phrase": "very long", "text": "people"}, "fail"),
     ({"kind": "narration_in_sync"}, "pass"),
     ({"kind": "silent", "between": [0, 0.8]}, "pass"),
+    ({"kind": "narrated", "language": "en", "min_share": 0.3}, "pass"),
+    ({"kind": "narrated", "language": "en", "min_share": 0.8}, "fail"),
+    ({"kind": "narrated", "language": "zh"}, "fail"),
+    ({"kind": "captioned"}, "pass"),
+    ({"kind": "values_given", "values": [25], "names": ["people"]}, "pass"),
+    ({"kind": "values_given", "values": [25, 70]}, "fail"),
 ]
 
 
@@ -121,6 +127,12 @@ def test_vocabulary(narrated, tmp_path, measure, verdict):
     check = checks(narrated, task_with(tmp_path, measure))["M0"]
     assert (check.verdict, check.level) == (verdict, "measured"), check.measured
     assert check.spans or verdict == "fail"
+
+
+def test_a_paraphrase_is_no_caption(tmp_path):
+    video = make_clip(tmp_path / "a.mp4", seconds=8, picture=lambda _: card("A long river"), sound=narration())
+    check = checks(video, task_with(tmp_path, {"kind": "captioned"}))["M0"]
+    assert (check.verdict, check.measured) == ("fail", "2 of 9 words are on screen as they are said")
 
 
 def test_everything_fails_without_a_video(tmp_path):

@@ -43,7 +43,7 @@ def test_all_but_five_tasks_have_a_core_measure_of_the_picture(tasks):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("task", "kinds"),
-    [("three-drops-bumper", {"moves", "image_shown"}), ("puddle-boots-drop", {"moves", "color_shown"})],
+    [("three-drops-bumper", {"travels", "image_shown"}), ("puddle-boots-drop", {"moves", "color_shown"})],
 )
 def test_cue_cards_fail_core_measures(tasks, tmp_path, task, kinds):
     assert set(misses(tasks[task], cue_cards(tasks[task], tmp_path)).values()) == kinds

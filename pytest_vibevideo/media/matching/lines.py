@@ -51,4 +51,4 @@ def runs_on(first: Line, second: Line) -> bool:
 
 
 def _marked(token: str) -> str:
-    return f"[{token}]" if is_number(token) else token
+    return f"[{token.removesuffix('.00')}]" if is_number(token) else token

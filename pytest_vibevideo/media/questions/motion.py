@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pytest_vibevideo.media.answers import Answer, MissingContentError, at
 from pytest_vibevideo.media.frames import TimedFrame
 from pytest_vibevideo.media.picture.difference import changed_pixels, difference, smoothed
-from pytest_vibevideo.media.picture.pixels import RGB, box_of, in_whole
+from pytest_vibevideo.media.picture.pixels import RGB, Mask, box_of, in_whole
 from pytest_vibevideo.media.picture_answers import MotionAnswer
 from pytest_vibevideo.media.watching import FrameQuestion
 from pytest_vibevideo.records.base import Span
@@ -19,6 +19,7 @@ from pytest_vibevideo.records.checks import Region
 from pytest_vibevideo.suite.measures import Moves, SeamlessLoop, Still
 
 _LAST_FRAME_S = 0.1
+_GRID = 8
 _ONE_MOVEMENT_S = 0.3
 """Changes that follow each other this closely are a movement. One on its own is a cut or a swap."""
 
@@ -43,6 +44,7 @@ class _ChangeQuestion(FrameQuestion):
     def __init__(self, measure: Moves | Still) -> None:
         super().__init__(measure.between)
         self._region = measure.region
+        self._min_share = measure.min_share if isinstance(measure, Moves) else 0
         self._at_last_change: RGB | None = None
         self._before: RGB | None = None
         self.changes: list[Change] = []
@@ -51,12 +53,19 @@ class _ChangeQuestion(FrameQuestion):
         pixels = smoothed(frame.part(self._region))
         if self._at_last_change is None or self._before is None:
             self._at_last_change = pixels
-        elif (changed := changed_pixels(self._at_last_change, pixels)) is not None:
+        elif (changed := self._changed(self._at_last_change, pixels)) is not None:
             box = in_whole(box_of(changed), self._region)
-            is_gradual = self._before is not self._at_last_change and changed_pixels(self._before, pixels) is None
+            is_gradual = self._before is not self._at_last_change and self._changed(self._before, pixels) is None
             self.changes.append(Change(round(frame.time_s, 3), box, is_gradual))
             self._at_last_change = pixels
         self._before = pixels
+
+    def _changed(self, earlier: RGB, later: RGB) -> Mask | None:
+        changed = changed_pixels(earlier, later)
+        if changed is None or not self._min_share:
+            return changed
+        cells = cv2.resize(changed.astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
+        return changed if np.count_nonzero(cells) >= self._min_share * cells.size else None
 
     def whole_window(self) -> Span:
         start_s, end_s = self.watched
@@ -106,6 +115,7 @@ class MovesQuestion(_ChangeQuestion):
         moving = close or [change for change in self.changes if change.is_gradual]
         if not moving:
             words = "it only jumps from one still picture to the next" if self.changes else "nothing changes"
+            words = f"nothing moves across {self._min_share:.0%} of the picture" if self._min_share else words
             return MotionAnswer(False, words, (self.whole_window(),), box=self._region, longest_still_s=still_s)
         if self._max_still_s is not None:
             if still_s > self._max_still_s:

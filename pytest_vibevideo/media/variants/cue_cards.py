@@ -4,13 +4,13 @@ import math
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pytest_vibevideo.records.base import Span
-from pytest_vibevideo.suite.measures import CutAt, SpokenWhileShown, TextAbsent, TextInOrder, TextShown
+from pytest_vibevideo.suite.measures import CutAt, SpokenWhileShown, TextAbsent, TextInOrder, TextShown, ValuesGiven
 from pytest_vibevideo.suite.task import Task
 
 _QUOTED = re.compile(r'["“]([^"“”\n]+)["”]')
@@ -50,6 +50,8 @@ class CueCards:
                     untimed.append(measure.text)
                 case TextInOrder():
                     untimed += measure.texts
+                case ValuesGiven():
+                    untimed += map(" ".join, zip_longest(measure.names, measure.values, fillvalue=""))
         if not timed and not untimed:
             forbidden = {measure.text for measure in measures if isinstance(measure, TextAbsent)}
             untimed = [text for text in _QUOTED.findall(task.brief) if text not in forbidden]

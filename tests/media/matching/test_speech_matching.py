@@ -5,17 +5,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from pytest_vibevideo.checks.education import in_language, keeps_talking, without
 from pytest_vibevideo.media.answers import nearest_text
 from pytest_vibevideo.media.matching.captions import Caption, SpokenCaption, cues, pair_up
 from pytest_vibevideo.media.matching.near_misses import near_misses
 from pytest_vibevideo.media.matching.numbers import english_words, one_digit_off
 from pytest_vibevideo.media.matching.phrases import find_phrase, spoken_terms, written_terms
+from pytest_vibevideo.media.questions.narration import in_language, keeps_talking
 from pytest_vibevideo.media.questions.speech import _runs_like, phrase_spoken
 from pytest_vibevideo.media.questions.sync import captions_in_sync
 from pytest_vibevideo.media.speech import measure as speech_measure
 from pytest_vibevideo.media.speech.passages import grouped
 from pytest_vibevideo.media.speech.word_times import within_voice
+from pytest_vibevideo.records.base import without
 from pytest_vibevideo.records.speech import Languages, Passage, Transcript, Word
 from pytest_vibevideo.suite.measures import PhraseSpoken
 from tests.support.results import line

@@ -54,3 +54,32 @@ def test_a_loop(film, turns, loops):
         return ball(160 + 60 * math.cos(math.pi * turns * time), 90 + 60 * math.sin(math.pi * turns * time), 16)
 
     assert bool(film(orbit).loops()) is loops
+
+
+def test_a_decoration_is_no_movement_of_the_view(film):
+    posts = np.tile(np.repeat([40, 200], 20), 20)
+    panning = film(lambda time: np.tile(posts[round(10 * time) :][:320, None], (180, 1, 3)))
+    assert panning.moves(min_share=0.25, max_still_s=0.5)
+    assert film(lambda time: ball(20 + 140 * time)).moves(min_share=0.25).measured.startswith("nothing moves across")
+
+
+def steps(share_of_step):
+    """Right at 0.5 s and up at 1.2 s, beside a decoration that drifts all the while."""
+
+    def picture(time):
+        right, up = (share_of_step(np.clip((time - start_s) / 0.25, 0, 1)) for start_s in (0.5, 1.2))
+        bob = 3 * math.sin(40 * time)
+        return drawing(discs=[("gold", 100 + 40 * right, 120 - 40 * up + bob, 12), ("white", 250 + 10 * time, 20, 5)])
+
+    return picture
+
+
+@pytest.mark.parametrize(
+    ("share_of_step", "directions", "missed_s"),
+    [(float, ["right", "up"], ()), (float, ["right", "down"], (1.2,)), (np.ceil, ["right", "up"], (0.5, 1.2))],
+    ids=["walks", "another way", "jumps"],
+)
+def test_travel(film, share_of_step, directions, missed_s):
+    measure = {"kind": "travels", "times_s": [0.5, 1.2], "directions": directions, "within_s": 0.3}
+    answer = film(steps(share_of_step)).check(measure)
+    assert (bool(answer), answer.missed_s) == (not missed_s, missed_s)
