@@ -81,7 +81,7 @@ class _RunningProgram:
             disk_bytes=self.sandbox.disk_bytes,
             time_budget_s=self.budget_s,
             network=self.sandbox.hosts,
-            speech_engine=self.environment.speech.name,
+            speech_engine=self.environment.speech.name if request.task.may_speak else None,
         )
         self.rollout = Rollout(key=request.key, status="interrupted", started_at=time.time(), conditions=conditions)
 

@@ -88,4 +88,5 @@ def _conditions(system: SystemResults) -> Iterator[tuple[tuple[str, str], object
 
 
 def _varies(system: SystemResults, name: str) -> bool:
-    return len({getattr(result.rollout.conditions, name) for result in system.results if result.rollout}) > 1
+    """None does not count: a task that forbids narration has no speech engine."""
+    return len({getattr(result.rollout.conditions, name) for result in system.results if result.rollout} - {None}) > 1

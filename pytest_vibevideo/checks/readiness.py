@@ -19,7 +19,7 @@ _REINSTALL_OCR = 'pip uninstall -y opencv-python && pip install --force-reinstal
 def prepare_models(tasks: Iterable[Task], say: Callable[[str], None], *, transcripts: bool = False) -> None:
     """`transcripts` when a panel or the quiz will ask for them. Raises InputError, with the fix."""
     tasks = list(tasks)
-    speech = any(needs_speech_model(task) or (transcripts and _may_speak(task)) for task in tasks)
+    speech = any(needs_speech_model(task) or (transcripts and task.may_speak) for task in tasks)
     findings = []
     if speech or any(map(_detects_voice, tasks)):
         findings.append(_speech_libraries())
@@ -35,10 +35,6 @@ def prepare_models(tasks: Iterable[Task], say: Callable[[str], None], *, transcr
 def diagnose() -> list[Finding]:
     """It downloads nothing."""
     return [_text_library(), _speech_libraries(), _speech_model(models.chosen())]
-
-
-def _may_speak(task: Task) -> bool:
-    return task.audio_policy.narration != "forbidden"
 
 
 def _detects_voice(task: Task) -> bool:

@@ -9,11 +9,12 @@ PYTEST_DONT_REWRITE
 import os
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 
+from pytest_vibevideo import progress
 from pytest_vibevideo.marker import RUN_FILE
 
 _PROJECT_SIGNS = ("benchmark/test_vibevideo.py", "vibevideo.toml")
@@ -32,6 +33,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    if capture := config.pluginmanager.get_plugin("capturemanager"):
+        config.add_cleanup(partial(setattr, progress, "uncaptured", progress.uncaptured))
+        progress.uncaptured = capture.global_and_fixture_disabled
     if config.getoption("approve_videos"):
         from pytest_vibevideo.plugin.approving import Approving
 

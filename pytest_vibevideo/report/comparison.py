@@ -14,8 +14,8 @@ _MOST_TASKS = 5
 def gate_words(comparison: Comparison, system: SystemComparison, gate: Gate) -> str:
     if gate.name == "coverage":
         return (
-            f"{system.paired_tasks} of {counted(system.planned_tasks, 'task')} are complete in both runs, "
-            f"and {comparison.min_coverage:.0%} must be."
+            f"both runs completed {system.paired_tasks} of {counted(system.planned_tasks, 'task')}, "
+            f"and {comparison.min_coverage:.0%} is required."
         )
     if not (change := next((change for change in system.changes if change.metric == gate.name), None)):
         return f"no task has {gate.name} in both runs."

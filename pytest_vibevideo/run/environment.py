@@ -10,7 +10,7 @@ from pytest_vibevideo.llm.prices import price_condition
 from pytest_vibevideo.records.run import Limits, Run
 from pytest_vibevideo.run.models import require_usable_model, require_used_prices, speech_retirement
 from pytest_vibevideo.run.plan import Plan
-from pytest_vibevideo.run.voice import agents_speech
+from pytest_vibevideo.run.voice import agents_speech, needs_voice
 from pytest_vibevideo.sandbox.protocol import Sandbox, SupportsGpu, SupportsImage
 from pytest_vibevideo.suite.task import Task
 
@@ -39,7 +39,7 @@ def require_funds(plan: Plan, systems: Sequence[System]) -> None:
 
 
 def prepare_environment(
-    plan: Plan, sandbox: Sandbox, systems: Sequence[System], say: Callable[[str], None]
+    plan: Plan, sandbox: Sandbox, systems: Sequence[System], tasks: Sequence[Task], say: Callable[[str], None]
 ) -> Environment:
     from pytest_vibevideo.agents.preflight import probe_route
     from pytest_vibevideo.gateway.speech_service import require_voice
@@ -53,7 +53,7 @@ def prepare_environment(
         )
     if any(system.ceiling_usd(plan.speech) != 0 for system in systems):
         probe_route(environment)
-    if any(system.uses_tts for system in systems):
+    if needs_voice(systems, tasks):
         earlier = Run.read_if_there(plan.folder.record)
         speech = agents_speech(plan, earlier.conditions.get(SPEECH_ENGINE) if earlier else None, say)
         require_voice(speech)
@@ -79,7 +79,7 @@ def conditions_of(
     """What these systems will be given on these tasks, which a continued run must give them again."""
     prices = {model.name: model.price for system in systems for model in system.models}
     prices |= {} if environment.speech.is_local else {environment.speech.engine: environment.speech.price}
-    conditions = {SPEECH_ENGINE: environment.speech.name} if any(system.uses_tts for system in systems) else {}
+    conditions = {SPEECH_ENGINE: environment.speech.name} if needs_voice(systems, tasks) else {}
     for name, price in prices.items():
         conditions[f"price:{name}"] = price_condition(price)
     for system in systems:

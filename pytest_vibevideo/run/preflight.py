@@ -59,11 +59,11 @@ def preflight(
     unenforced: tuple[str, ...] = ()
     if sandbox and programs:
         require_room(limits, executor.capacities(sandbox), executor.largest)
-        environment = prepare_environment(plan, sandbox, programs, say)
+        to_make = [plan.suite.tasks[trial.task] for trial in missing.trials if plan.systems[trial.system].runs_code]
+        environment = prepare_environment(plan, sandbox, programs, to_make, say)
         unenforced = probe_workspace(environment)
         for system in programs:
             system.prepare(system_environment(system, environment), say)
-        to_make = [plan.suite.tasks[trial.task] for trial in missing.trials if plan.systems[trial.system].runs_code]
         require_browser(environment, to_make)
         toolchain, conditions = environment.toolchain.id, conditions_of(environment, programs, limits, to_make, say)
         if gpu_environment(environment, conditions) is not environment:

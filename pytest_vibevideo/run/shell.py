@@ -61,7 +61,7 @@ def _agent_sandbox(plan: Plan, task_id: str, attempt: Attempt, say: Say) -> Agen
     sandbox = settle_sandbox(plan.options, recorded, [system], choose_sandbox)
     assert sandbox, "a program runs code"
     limits = settle_limits(plan.options, recorded, [system], sandbox)
-    environment = prepare_environment(plan, sandbox, [system], say)
+    environment = prepare_environment(plan, sandbox, [system], [task], say)
     system.prepare(system_environment(system, environment), say)
     conditions = conditions_of(environment, [], limits, [task], say)
     run = Run(id="shell", created_at=0, release="", limits=limits, conditions=conditions)

@@ -13,7 +13,7 @@ from pytest_vibevideo.records.run import Run
 from pytest_vibevideo.run.environment import SPEECH_ENGINE, environment_for, system_environment
 from pytest_vibevideo.run.executor import Executor
 from pytest_vibevideo.run.plan import Plan
-from pytest_vibevideo.run.voice import agents_speech
+from pytest_vibevideo.run.voice import agents_speech, needs_voice
 from pytest_vibevideo.sandbox.protocol import Share
 from pytest_vibevideo.trial.spec import Slot, TrialSpec, UserChecks
 
@@ -45,7 +45,7 @@ class Worker:
             environment = (
                 system_environment(system, environment_for(task, self._environment, self.run)) if for_agent else None
             )
-            if environment and system.uses_tts:
+            if environment and needs_voice([system], [task]):
                 environment = replace(environment, speech=self._agents_speech)
             return self.executor.slot(Share(limits.cpus, limits.memory_bytes), environment)
 

@@ -39,6 +39,10 @@ class Task:
         return self.spec.audio_policy or AudioPolicy()
 
     @property
+    def may_speak(self) -> bool:
+        return self.audio_policy.narration != "forbidden"
+
+    @property
     def needs_audio(self) -> bool:
         return bool(self.spec.delivery.audio_required) or "required" in self.audio_policy.rules
 

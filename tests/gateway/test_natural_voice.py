@@ -63,6 +63,20 @@ def test_without_the_voice_the_run_says_so_and_records_espeak(sandboxed, tmp_pat
     assert (refused.code, "This run's agents speak with kokoro" in refused.output) == (4, True)
 
 
+def test_a_task_that_forbids_narration_fetches_no_voice_and_leaves_the_choice_open(sandboxed, tmp_path):
+    sandboxed.env |= OFFLINE | {"HF_HOME": str(tmp_path / "hub")}
+    sandboxed.task(audio_policy={"narration": "forbidden"})
+    sandboxed.agent()
+
+    first = sandboxed.pytest("--system=mine")
+    sandboxed.task("wave")
+    continued = sandboxed.pytest()
+
+    assert (first.code, "could not be downloaded" in first.output) == (0, False)
+    assert (continued.code, "could not be downloaded" in continued.output) == (0, True)
+    assert "its own rollouts differ" not in continued.output
+
+
 @pytest.mark.skipif(not os.environ.get("VIBEVIDEO_TEST_KOKORO"), reason="set VIBEVIDEO_TEST_KOKORO")
 def test_it_speaks_both_languages_for_an_agent(sandboxed):
     sandboxed.task()

@@ -60,3 +60,22 @@ def test_a_failure_shows_its_evidence(tmp_path, options):
     assert str(picture) in failures["test_too_short"]
     rows, columns = np.nonzero((np.asarray(Image.open(picture)) == (255, 0, 170)).all(axis=2))
     assert (columns.min(), rows.min(), columns.max(), rows.max()) == pytest.approx((14, 50, 78, 90), abs=8)
+
+
+@pytest.mark.slow
+def test_fetching_the_speech_model_is_announced_although_pytest_captures_output(tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import pytest\n"
+        "from pytest_vibevideo.media.speech.models import load\n"
+        "def test_it():\n"
+        "    print('captured')\n"
+        "    pytest.raises(Exception, load, 'openai/whisper-tiny')\n"
+    )
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub"), "VIBEVIDEO_CACHE": str(tmp_path / "cache")}
+
+    run = subprocess.run(
+        [sys.executable, "-m", "pytest"], cwd=tmp_path, env=os.environ | offline, capture_output=True, text=True
+    )
+
+    assert (run.returncode, "captured" in run.stdout) == (0, False)
+    assert "Downloading the speech model" in run.stderr

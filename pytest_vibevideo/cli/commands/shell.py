@@ -90,4 +90,5 @@ def _write(stream: BinaryIO, data: bytes) -> None:
 
 
 def _say(words: str) -> None:
-    print(f"vibevideo: {words}", end="\r\n" if sys.stderr.isatty() else "\n", file=sys.stderr)
+    line = words if words.startswith("vibevideo: ") else f"vibevideo: {words}"
+    print(line, end="\r\n" if sys.stderr.isatty() else "\n", file=sys.stderr)

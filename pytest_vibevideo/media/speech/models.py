@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from pytest_vibevideo import progress
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import cache_folder, content_key
 from pytest_vibevideo.media.inference import threads
@@ -37,7 +38,7 @@ def fetch(name: str, say: Callable[[str], None] = lambda _: None) -> Path:
     if not is_ready(name):
         try:
             check_source(name)
-            with FileLock(f"{folder}.lock"):
+            with FileLock(f"{folder}.lock"), progress.uncaptured():
                 if not is_ready(name):
                     _install(name, folder, say)
         except Exception as error:
