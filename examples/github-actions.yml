@@ -1,4 +1,5 @@
-# Copy to .github/workflows/ in a checkout, or in a project whose requirements install pytest-vibevideo.
+# Copy to .github/workflows/. In a project of your own, change `pip install .` to install pytest-vibevideo.
+# The run-* artifacts hold rubrics and agents' logs. The artifact `report` is safe to publish.
 name: Video benchmark
 on: workflow_dispatch
 
@@ -13,11 +14,18 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.11"
       - run: pip install .
+      - uses: actions/cache@v6 # the speech model, the voice and the harness
+        with:
+          path: |
+            ~/.cache/pytest-vibevideo/models
+            ~/.cache/pytest-vibevideo/harnesses
+            ~/.cache/huggingface
+          key: vibevideo-${{ hashFiles('pyproject.toml') }}
       - name: Run this shard
         # It ends before the job's six hours do, so that what was paid for is uploaded.
         timeout-minutes: 330
@@ -30,12 +38,12 @@ jobs:
       - name: Pack the run
         if: always()
         run: tar -cf shard-${{ matrix.shard }}.tar runs # artifacts refuse some names that an agent may use
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: run-${{ matrix.shard }}
           path: shard-*.tar
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: junit-${{ matrix.shard }}
@@ -46,12 +54,12 @@ jobs:
     if: always()
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.11"
       - run: pip install .
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: run-*
           merge-multiple: true
@@ -60,7 +68,7 @@ jobs:
         run: vibevideo report runs/shard-* --public --out report
       - if: always()
         run: cat report/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: report

@@ -1,10 +1,7 @@
 """A system against the one that it extends."""
 
 import re
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -12,7 +9,7 @@ from pytest_vibevideo.records.judgement import Panel
 from pytest_vibevideo.report.standings import terminal_lines
 from tests.support.agents import KEY, RENDER, USAGE, shell_call
 from tests.support.judges import judging
-from tests.support.project import ROOT
+from tests.support.manual import follow
 from tests.support.providers import Reply, ScriptedProvider
 from tests.support.results import board_of, errored, judged, made, stored
 
@@ -73,9 +70,8 @@ def test_the_manuals_steps_lead_from_a_skill_to_the_paired_difference(sandboxed)
         done = len(request.tool_results)
         return Reply("Done.", tool=shell_call("codex", steps[done]) if done < len(steps) else None, usage=USAGE)
 
-    steps = re.search(r"```sh\n(.*?)export", (ROOT / "docs/setup.md").read_text(), re.DOTALL)[1]
-    path = f"{Path(sys.executable).parent}:{sandboxed.env['PATH']}"
-    subprocess.run(["sh", "-ec", steps], cwd=sandboxed.path, env=sandboxed.env | {"PATH": path}, check=True)
+    for page in ("tutorial.md", "how-to/compare-set-ups.md"):
+        follow(page, sandboxed.path, sandboxed.env, run_commands=False)
     sandboxed.env["SCRIPTED_KEY"] = KEY
     sandboxed.task()
     with ScriptedProvider(script) as provider, ScriptedProvider(judge_script) as judge:
