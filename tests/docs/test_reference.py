@@ -19,7 +19,7 @@ from tests.support.project import ROOT
 
 
 def commands(program, language="(?:sh|console)"):
-    lines = (part.removeprefix("$ ") for block in blocks(language) for part in re.split(r"\n| && ", block))
+    lines = (part.removeprefix("$ ") for block in blocks(language) for part in re.split(r"\n| && (?=pytest)", block))
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith(f"{program} ")]
 
 
@@ -53,8 +53,9 @@ def test_each_vibevideo_command_parses():
 
 
 def test_each_config_and_measure_is_valid():
-    for block in blocks("toml"):
-        assert Config.model_validate(tomllib.loads(block)).model_fields_set
+    tutorial = tomllib.loads(*blocks("toml", [ROOT / "docs/tutorial.md"]))["systems"]  # other pages extend its system
+    for table in map(tomllib.loads, blocks("toml")):
+        assert Config.model_validate(table | {"systems": tutorial | table.get("systems", {})})
     for block in blocks("json"):
         found = json.loads(block if block.startswith("{") else f"{{{block}}}")
         if "measure" in found:  # whole files are tried by following their pages
