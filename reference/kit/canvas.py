@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +21,11 @@ class Mark(NamedTuple):
 
     def mask(self, within: Box) -> Image.Image:
         mask = self.stencil.mask.crop(shifted(within, self.box))
-        return mask if self.alpha == 255 else mask.point(_dimmed(self.alpha))
+        if self.alpha == 255:
+            return mask
+        dimmed = Image.new("L", mask.size)
+        dimmed.paste(self.alpha, mask=mask)
+        return dimmed
 
     def paint(self, within: Box) -> Image.Image | str:
         return self.stencil.colours.crop(shifted(within, self.box)) if self.stencil.colours else self.colour
@@ -126,8 +129,3 @@ def overlap(a: Box, b: Box) -> Box | None:
 def shifted(box: Box, origin: Box) -> Box:
     """Relative to the top left corner of `origin`."""
     return box[0] - origin[0], box[1] - origin[1], box[2] - origin[0], box[3] - origin[1]
-
-
-@cache
-def _dimmed(alpha: int) -> list[int]:
-    return [round(level * alpha / 255) for level in range(256)]

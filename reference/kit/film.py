@@ -37,7 +37,7 @@ class Film:
             codec = video.codec_context
             codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
             codec.color_range = ColorRange.MPEG
-            codec.thread_count = 1
+            codec.thread_type, codec.thread_count = "FRAME", 2  # it encodes while the next frame is drawn
             if self.sound:
                 audio = container.add_stream("aac", RATE, {"aac_coder": "fast", "b": "192k"})
                 sound = av.AudioFrame.from_ndarray(self.sound.samples, format="fltp", layout="stereo")

@@ -22,10 +22,11 @@ class Screen:
 
     def show(self, marks: list[Mark]) -> av.VideoFrame:
         """The frame shares this screen's memory, so encode it before showing another."""
-        changed = (overlap(mark.box, self._whole) for mark in self._shown.symmetric_difference(marks))
+        shown = set(marks)
+        changed = (overlap(mark.box, self._whole) for mark in self._shown ^ shown)
         for area in _merged(self._padded(box) for box in changed if box):
             self._repaint(area, marks)
-        self._shown = set(marks)
+        self._shown = shown
         return av.VideoFrame.from_numpy_buffer(self._pixels, format="yuv420p")
 
     def _padded(self, box: Box) -> Box:

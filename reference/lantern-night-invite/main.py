@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache
 
 from alley import LAMPLIGHT, MOONLIGHT, alley, blossom, sky
 from kit.canvas import Canvas
@@ -61,7 +61,7 @@ def lamplight() -> list[Stencil]:
 CUT_OUTS, POOLS = [cut_out(lantern) for lantern in LANTERNS.values()], lamplight()
 
 
-@lru_cache(maxsize=32)
+@cache
 def hung(index: int, lit: bool, degrees: float) -> Stencil:
     return picture(CUT_OUTS[index][lit].rotate(degrees, Image.Resampling.BICUBIC, center=(150, 0)), -150)
 
@@ -81,7 +81,8 @@ def draw(c: Canvas, t: float) -> None:
     riddle(c, t)
     for index, (hook, touched) in enumerate(zip(HOOKS, LIGHTINGS, strict=True)):
         degrees, lit = round(10 * wobble(t - touched, 1.5, 4.2), 1), ease_out(t, touched, 0.25)
-        c.picture(hung(index, False, degrees), hook, float(lit < 1))
+        if lit < 1:
+            c.picture(hung(index, False, degrees), hook)
         c.picture(hung(index, True, degrees), hook, lit)
         c.disc(hook, 7, "#b99a6b")
     spark(c, t)

@@ -1,6 +1,8 @@
 """Six glass beads in smoked grooves. Everything is a function of the laps, so the loop has no seam."""
 
+from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from kit.canvas import Canvas, blend
 from kit.delivery import deliver
@@ -11,6 +13,12 @@ SECONDS, CENTRE, SPACING, TAIL = 12, (640, 360), 53, 0.13
 NIGHT, PEARL = "#06070b", "#efe9dc"
 COLOURS = ("#ff5a3c", "#ff9a3d", "#ffdc6b", "#86e8b4", "#4cc6f5", "#7583ff")
 WORDS = (("Thirds", 3.3, 4.7), ("Halves", 5.3, 6.7), ("Thirds", 7.3, 8.7))
+
+
+class Bead(NamedTuple):
+    centre: Point
+    tail: Canvas
+    glass: Canvas
 
 
 def ground(c: Canvas) -> None:
@@ -25,20 +33,26 @@ def ground(c: Canvas) -> None:
 
 
 def draw(c: Canvas, t: float) -> None:
-    beads = []
-    for laps, colour in enumerate(COLOURS, 1):
-        radius, turns = SPACING * laps, laps * t / SECONDS
-        beads.append(on_dial(CENTRE, radius, turns))
-        tail = arc(CENTRE, radius, turns - TAIL, turns, 6 + 2 * laps)
-        c.glow(beads[-1], 84, colour, 0.42)
-        c.line(tail, 13, colour, 0.75, taper=True)
-        c.line(tail[len(tail) // 2 :], 4, blend(colour, "#ffffff", 0.7), 0.9, taper=True)
-    for thread in pairwise(beads):
+    beads = [bead(laps, round(laps * t / SECONDS % 1, 6)) for laps in range(1, len(COLOURS) + 1)]
+    c.marks += [mark for each in beads for mark in each.tail.marks]
+    for thread in pairwise(each.centre for each in beads):
         c.line(thread, 1.6, PEARL, 0.8)
-    for centre, colour in zip(beads, COLOURS, strict=True):
-        glass(c, centre, colour)
+    c.marks += [mark for each in beads for mark in each.glass.marks]
     for word, start, end in WORDS:
         c.text(word, (1216, 90), 42, PEARL, 0.92 * during(t, start, end, 0.18), align="right", serif=True)
+
+
+@cache
+def bead(laps: int, turns: float) -> Bead:
+    """Each lap looks like the one before, and is drawn once."""
+    radius, colour = SPACING * laps, COLOURS[laps - 1]
+    drawn = Bead(on_dial(CENTRE, radius, turns), Canvas(), Canvas())
+    tail = arc(CENTRE, radius, turns - TAIL, turns, 6 + 2 * laps)
+    drawn.tail.glow(drawn.centre, 84, colour, 0.42)
+    drawn.tail.line(tail, 13, colour, 0.75, taper=True)
+    drawn.tail.line(tail[len(tail) // 2 :], 4, blend(colour, "#ffffff", 0.7), 0.9, taper=True)
+    glass(drawn.glass, drawn.centre, colour)
+    return drawn
 
 
 def glass(c: Canvas, centre: Point, colour: str) -> None:
