@@ -7,9 +7,11 @@ from itertools import pairwise
 from pathlib import Path
 
 import av
+import cv2
 import numpy as np
 
 from pytest_vibevideo.media.decoding import ROUNDING_S, WORTH_SEEKING_S, decode_from
+from pytest_vibevideo.media.detectors import plane_pixels
 from pytest_vibevideo.media.graphs import FilterChain
 from pytest_vibevideo.media.picture.colors import color_mask, find_objects, joined_masks, median_color, share_of
 from pytest_vibevideo.media.picture.label import read_label
@@ -26,6 +28,7 @@ _ANALYSED_SIDE = 640
 """Colours, objects and motion are found in a picture this large."""
 _LABEL_SIDE = 480
 _KEPT_CHAINS = 256
+_RGB_PLANES = (2, 0, 1)
 
 
 class _Converter:
@@ -41,17 +44,20 @@ class _Converter:
             if len(self._chains) >= _KEPT_CHAINS:
                 self._chains.clear()
             self._chains[key] = FilterChain(frame, self._filters(region, long_side))
-        return np.ascontiguousarray(self._chains[key].one(frame).to_ndarray(), np.uint8)
+        converted = self._chains[key].one(frame)
+        if converted.format.is_planar:
+            return np.asarray(cv2.merge([plane_pixels(converted, index) for index in _RGB_PLANES]), np.uint8)
+        return np.ascontiguousarray(converted.to_ndarray(), np.uint8)
 
     def _filters(self, region: Region, long_side: int) -> list[str]:
         left, top, right, bottom = region
         sides = (right - left) * self.display.width, (bottom - top) * self.display.height
         width, height = (max(1, round(side * min(1, long_side / max(sides)))) for side in sides)
         crop = f"crop=max(2,iw*{right - left}):max(2,ih*{bottom - top}):iw*{left}:ih*{top}"
-        # Interpolating the colour would take three times as long on a large picture.
-        exact = "+full_chroma_int+accurate_rnd" if max(width, height) <= _ANALYSED_SIDE else ""
+        # Interpolating the colour would take three times as long on a large picture. FFmpeg is quick at it for planes.
+        exact, layout = ("+full_chroma_int", "gbrp") if max(width, height) <= _ANALYSED_SIDE else ("", "rgb24")
         scale = f"scale={width}:{height}:flags=area{exact}"
-        return [*self.display.upright, *([crop] if region != WHOLE else []), scale, "format=rgb24"]
+        return [*self.display.upright, *([crop] if region != WHOLE else []), scale, f"format={layout}"]
 
 
 class TimedFrame:

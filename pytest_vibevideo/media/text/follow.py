@@ -68,7 +68,7 @@ class TextReader:
     def _detect(self, frame: Frame) -> DetectedText:
         earlier = self._last.lines if self._last else ()
         known, altered = [], []
-        for line, similarity in (line.found_in(frame.grey) for line in earlier):
+        for line, similarity in (line.found_in(frame) for line in earlier):
             if _is_unchanged(line, similarity):
                 known.append(line)
             elif line.text:
@@ -78,7 +78,7 @@ class TextReader:
         for corners in self._search.new_lines(frame, known_bounds, altered_bounds):
             bounds = np.concatenate([corners.min(axis=0), corners.max(axis=0)])
             if not any(np.abs(bounds - line.bounds).max() <= line.size / 4 for line in known):
-                new.append(Patch(read_line(frame.bgr, corners), corners, frame.grey))
+                new.append(Patch(read_line(frame.bgr, corners), corners, frame))
         lines = [line for line in known if not any(_takes_in(other, line) for other in new)]
         lines += [line for line in new if line.text or line.is_squarish]
         # On a busy background the search can miss a line, or box it badly. Its old box tells whether it is still there.
@@ -123,7 +123,7 @@ def _has_only_moved(line: Patch, last: Sequence[Patch], between: Frame) -> bool:
 
 def _lost_at(line: Patch, frames: Sequence[Frame]) -> int | None:
     for index, frame in enumerate(frames[1:-1], 1):
-        line, similarity = line.found_in(frame.grey)
+        line, similarity = line.found_in(frame)
         if not _is_alike(similarity):
             return index
     return None
@@ -133,7 +133,7 @@ def _follow(line: Patch, frames: Sequence[Frame]) -> Iterator[LineTrack]:
     """Until it goes. A line that changes its looks is read again, and one typed out is followed to its first word."""
     start, now = 0, line
     for index, frame in enumerate(frames[1:], 1):
-        now, similarity = now.found_in(frame.grey)
+        now, similarity = now.found_in(frame)
         if _holds(similarity):
             continue
         now = _read_again(now, frame)
@@ -149,7 +149,7 @@ def _read_again(line: Patch, frame: Frame) -> Patch:
     """In its own box. A scrap of two characters is not worth it: most are shapes taken for letters."""
     corners = line.corners + np.array(line.shift, np.float32)
     is_worth = len(line.text) > 2 and not line.is_blank_in(frame.grey)
-    return Patch(read_line(frame.bgr, corners) if is_worth else "", corners, frame.grey)
+    return Patch(read_line(frame.bgr, corners) if is_worth else "", corners, frame)
 
 
 def _is_alike(similarity: Similarity) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import av
+import numpy as np
 from numpy.typing import NDArray
 
 from pytest_vibevideo.media.decoding import decode_from
@@ -26,8 +27,8 @@ _MOST_PIXELS_HELD = 1920 * 1080  # several seconds of frames can be waiting
 class Frame:
     """It is scaled on first use, which most frames never have when few lines are followed."""
 
-    def __init__(self, scale: Callable[[], av.VideoFrame]) -> None:
-        self._scale = scale
+    def __init__(self, scale: Callable[[], av.VideoFrame], unscaled: Pixels | None = None) -> None:
+        self._scale, self._unscaled = scale, unscaled
 
     @cached_property
     def _yuv(self) -> av.VideoFrame:
@@ -41,6 +42,15 @@ class Frame:
     def bgr(self) -> Pixels:
         return self.resized(self._yuv.width, self._yuv.height)
 
+    def is_same_as(self, other: "Frame", bounds: tuple[int, int, int, int], noise: float) -> bool:
+        """Whether it is plain without scaling this frame that no grey level within the other's `bounds` has changed."""
+        if self._unscaled is None or other._unscaled is None or self._unscaled.shape != other._unscaled.shape:
+            return False
+        scale = np.divide(self._unscaled.shape, other.grey.shape)[::-1]
+        (left, top), (right, bottom) = (np.reshape(bounds, (2, 2)) * scale).round().astype(int).tolist()
+        parts = [pixels[top:bottom, left:right] for pixels in (self._unscaled, other._unscaled)]
+        return bool((np.maximum(*parts) - np.minimum(*parts)).max(initial=0) <= noise)
+
     def resized(self, width: int, height: int) -> Pixels:
         return self._yuv.reformat(width, height, "bgr24", interpolation="AREA", threads=1).to_ndarray()
 
@@ -53,6 +63,7 @@ class FrameScaler:
         width, height = (max(32, 2 * round(side * scale / 2)) for side in (display.width, display.height))
         size = f"{height}:{width}" if display.sideways else f"{width}:{height}"
         self._filters = [f"scale={size}:flags=bilinear", "format=yuv420p", *display.upright]
+        self._is_upright = not display.upright
         self._chains: dict[tuple[int, int, str], FilterChain] = {}
         self._last: tuple[av.VideoFrame, Frame] | None = None
 
@@ -66,7 +77,8 @@ class FrameScaler:
                 smaller = chain.one(frame)
                 self._last = frame, Frame(lambda: smaller)
             else:
-                self._last = frame, Frame(lambda: chain.one(frame))
+                is_plain = self._is_upright and frame.format.name == "yuv420p"
+                self._last = frame, Frame(lambda: chain.one(frame), plane_pixels(frame, 0) if is_plain else None)
         return self._last[1]
 
 

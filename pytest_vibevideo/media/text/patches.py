@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from pytest_vibevideo.media.text.frames import Pixels
+from pytest_vibevideo.media.text.frames import Frame, Pixels
 
 _INKED = 0.2
 """A cell counts when it has this share of the busiest cell's energy."""
@@ -27,26 +27,30 @@ class Similarity(NamedTuple):
 class Patch:
     text: str
     corners: Pixels
-    source: Pixels
-    """The grey picture that it was read in."""
+    source: Frame
+    """The one that it was read in."""
     shift: tuple[int, int] = (0, 0)
     """How far it has moved since."""
 
     @cached_property
     def _home(self) -> tuple[int, int, int, int]:
-        height, width = self.source.shape
+        height, width = self.source.grey.shape
         left, top = np.clip(self.corners.min(axis=0), 0, (width - 2, height - 2)).astype(int).tolist()
         right, bottom = np.clip(self.corners.max(axis=0), (left + 2, top + 2), (width, height)).astype(int).tolist()
         return left, top, right, bottom
 
+    @property
+    def _own_pixels(self) -> Pixels:
+        return _cut(self.source.grey, self._home)
+
     @cached_property
     def _own_strokes(self) -> Pixels:
-        return self._strokes(_cut(self.source, self._home))
+        return self._strokes(self._own_pixels)
 
     @cached_property
     def _noise(self) -> float:
         """A change of this many grey levels alters no character."""
-        return max(2, 0.15 * float(np.ptp(_cut(self.source, self._home))))
+        return max(2, 0.15 * float(np.ptp(self._own_pixels)))
 
     @property
     def bounds(self) -> tuple[int, int, int, int]:
@@ -69,10 +73,13 @@ class Patch:
         centre, larger = theirs.mean(axis=0), np.ptp(theirs, axis=0) - np.ptp(mine, axis=0)
         return bool((mine[0] < centre).all() and (centre < mine[1]).all() and larger.max() < self.size)
 
-    def found_in(self, grey: Pixels) -> tuple["Patch", Similarity]:
+    def found_in(self, frame: Frame) -> tuple["Patch", Similarity]:
         """The best match within two line heights of where it last was."""
-        then, now = _cut(self.source, self._home), _cut(grey, self.bounds)
-        if cv2.norm(then, now, cv2.NORM_INF) <= self._noise:
+        if self.shift == (0, 0) and frame.is_same_as(self.source, self._home, self._noise):
+            return self, Similarity(1, 1, 1)
+        grey = frame.grey
+        now = _cut(grey, self.bounds)
+        if cv2.norm(self._own_pixels, now, cv2.NORM_INF) <= self._noise:
             return self, Similarity(1, 1, 1)
         strokes = self._own_strokes
         here = _similarity(strokes, self._strokes(now))
