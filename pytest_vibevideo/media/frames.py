@@ -55,7 +55,8 @@ class _Converter:
         width, height = (max(1, round(side * min(1, long_side / max(sides)))) for side in sides)
         crop = f"crop=max(2,iw*{right - left}):max(2,ih*{bottom - top}):iw*{left}:ih*{top}"
         # Interpolating the colour would take three times as long on a large picture. FFmpeg is quick at it for planes.
-        exact, layout = ("+full_chroma_int", "gbrp") if max(width, height) <= _ANALYSED_SIDE else ("", "rgb24")
+        is_small = max(width, height) <= _ANALYSED_SIDE
+        exact, layout = ("+full_chroma_int+accurate_rnd", "gbrp") if is_small else ("", "rgb24")
         scale = f"scale={width}:{height}:flags=area{exact}"
         return [*self.display.upright, *([crop] if region != WHOLE else []), scale, f"format={layout}"]
 
