@@ -15,15 +15,13 @@ from pytest_vibevideo.families.derivation.construction import (
     StepResult,
     random_construction,
 )
+from pytest_vibevideo.families.derivation.inputs import write_inputs
 from pytest_vibevideo.families.family import Family, GeneratedTask, Requirement
-from pytest_vibevideo.families.kit.briefs import write_brief, write_csv
+from pytest_vibevideo.families.kit.briefs import write_brief
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import PALETTE, Point, around
-from pytest_vibevideo.families.kit.photo import PAPER, PENCIL, photograph_sheet
 from pytest_vibevideo.families.kit.screen import LABELS, Screen, centre, first_miss, frame_times, miss
 from pytest_vibevideo.families.kit.style import Style
-from pytest_vibevideo.families.kit.tangle import label_place, tangle
-from pytest_vibevideo.families.kit.tearing import torn_up
 from pytest_vibevideo.media.answers import Answer
 from pytest_vibevideo.media.video import Video
 
@@ -47,14 +45,7 @@ class DerivationFamily(Family[Construction]):
     def generate(self, rng: Random, level: int, language: str, inputs: Path) -> GeneratedTask[Construction]:
         construction = random_construction(rng, *_GIVEN_AND_STEPS[level], level)
         steps = construction.steps
-        listed = rng.sample(steps, len(steps)) if level >= 3 else steps
-        (inputs / "steps.txt").write_text("".join(f"{step}\n" for step in listed), encoding="utf-8")
-        if level < 4:
-            rows = [(name, *place) for name, place in construction.given.items()]
-            write_csv(inputs / "points.csv", ("point", "x", "y"), rows)
-        else:
-            sketch = _sketch(rng, construction, 700 * (level - 3))
-            photograph_sheet(torn_up(sketch, rng, 60) if level == 5 else sketch, rng, inputs / "sketch.jpg", curl=5)
+        write_inputs(rng, construction, level, inputs)
         requirements = []
         for number, step in enumerate(steps, 1):
             requirements += [
@@ -167,24 +158,6 @@ def _draw_grid(style: Style) -> Canvas:
     for y in range(ROWS + 1):
         canvas.line([_pixel(complex(0, y)), _pixel(complex(COLUMNS, y))], 1, style.tint(0.07))
     return canvas
-
-
-def _sketch(rng: Random, construction: Construction, length: float) -> Canvas:
-    """The given points on squared paper, each with a long leader line to its letter."""
-    side, left, top = 56, 110, 90
-    area = left, top, right, bottom = left, top, left + side * COLUMNS, top + side * ROWS
-    sheet = Canvas.filled(right + left, bottom + top, PAPER)
-    for x in range(left, right + 1, side):
-        sheet.line([(x, top), (x, bottom)], 1, (150, 184, 200))
-    for y in range(top, bottom + 1, side):
-        sheet.line([(left, y), (right, y)], 1, (150, 184, 200))
-    sheet.line([(left, top), (left, bottom), (right, bottom)], 3, (110, 150, 176))
-    starts = [(left + side * x, bottom - side * y) for x, y in construction.given.values()]
-    for name, start, leader in zip(construction.given, starts, tangle(rng, starts, area, length / 1.5), strict=True):
-        sheet.line(leader, 2, PENCIL)
-        sheet.disc(start, 7, PENCIL)
-        sheet.text(name, label_place(leader, area, 22), 30, PENCIL)
-    return sheet
 
 
 FAMILY = DerivationFamily()

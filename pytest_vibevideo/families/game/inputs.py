@@ -10,10 +10,13 @@ from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import around
 from pytest_vibevideo.families.kit.photo import PAPER, PENCIL, photograph_sheet
 from pytest_vibevideo.families.kit.tangle import label_place, tangle
-from pytest_vibevideo.families.kit.tearing import torn_up
+from pytest_vibevideo.families.kit.tearing import photograph_three_sheets
 
 FIRST_TICK_S, TICK_S = 0.8, 0.4
 PULLS = [f"pull {direction}" for direction in DIRECTIONS]
+
+KeyMap = dict[str, list[str]]
+"""The keys that give each action."""
 
 _SIZES = {1: (8, 6), 2: (10, 7), 3: (12, 8), 4: (14, 8), 5: (14, 8)}
 _WASD = dict(zip(DIRECTIONS, "wdsa", strict=True))
@@ -50,21 +53,33 @@ def play(rng: Random, rows: list[str], ticks: int, level: int) -> list[str | Non
 def write_inputs(rng: Random, rows: list[str], actions: list[str | None], level: int, inputs: Path) -> None:
     if level < 4:
         (inputs / "level.txt").write_text("\n".join(rows) + "\n", encoding="utf-8")
-        keys = {name: [name, name.upper(), _WASD[name]] if level > 1 else [name] for name in DIRECTIONS}
+        key_maps = [{name: [name, name.upper(), _WASD[name]] if level > 1 else [name] for name in DIRECTIONS}]
     else:
         photograph_sheet(_level_sheet(rng, rows), rng, inputs / "level.jpg", curl=3 * level - 8)
-        # At level 5 each action has two buttons, and so there are twice the wires.
-        wired = [*DIRECTIONS, *PULLS] * (level - 3)
-        rng.shuffle(wired)
-        wiring = _wiring_sheet(rng, wired, 300 * level)
-        photograph_sheet(torn_up(wiring, rng, 60) if level == 5 else wiring, rng, inputs / "wiring.jpg", curl=5)
-        keys = {name: [str(button) for button, action in enumerate(wired, 1) if action == name] for name in wired}
-    _write_log(rng, actions, keys, level, inputs / "keys.csv")
+        key_maps = _write_wiring(rng, level, inputs)
+    _write_log(rng, actions, key_maps, level, inputs / "keys.csv")
 
 
-def _write_log(rng: Random, actions: list[str | None], keys: dict[str, list[str]], level: int, path: Path) -> None:
+def _write_wiring(rng: Random, level: int, inputs: Path) -> list[KeyMap]:
+    """At level 5 each action has two buttons, and the rig is wired three times."""
+    actions = [*DIRECTIONS, *PULLS] * (level - 3)
+    wirings = [rng.sample(actions, len(actions)) for _ in range(3 if level == 5 else 1)]
+    sheets = [_wiring_sheet(rng, wired, 300 * level) for wired in wirings]
+    if level == 5:
+        photograph_three_sheets(sheets, rng, inputs, "wiring")
+    else:
+        photograph_sheet(sheets[0], rng, inputs / "wiring.jpg", curl=5)
+    return [
+        {name: [str(button) for button, action in enumerate(wired, 1) if action == name] for name in wired}
+        for wired in wirings
+    ]
+
+
+def _write_log(rng: Random, actions: list[str | None], key_maps: list[KeyMap], level: int, path: Path) -> None:
+    """The key maps take equal turns."""
     presses = []
     for tick, action in enumerate(actions):
+        keys = key_maps[tick * len(key_maps) // len(actions)]
         early, late, later = (
             round(FIRST_TICK_S + (tick - 1) * TICK_S + hundredths / 100, 2)
             for hundredths in sorted(rng.sample(range(3, 38), 3))

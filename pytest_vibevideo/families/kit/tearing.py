@@ -1,6 +1,8 @@
-"""A sheet torn into scraps. Nothing of it is lost, and each torn edge fits one other."""
+"""Sheets torn into scraps. Nothing of them is lost, and each torn edge fits one other."""
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 from random import Random
 
 import cv2
@@ -8,17 +10,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_vibevideo.families.kit.canvas import Canvas
-from pytest_vibevideo.families.kit.photo import DESK
+from pytest_vibevideo.families.kit.photo import DESK, photograph_sheet
+from pytest_vibevideo.media.frames import RGB
 
 # The length in pixels of each wave in a tear, and how far it swings.
 _ROUGHNESS = ((70, 9), (22, 3), (8, 1))
+_SCRAPS = (40, 180)
+"""Of the second sheet and the third."""
+_HANDFUL, _SCRAP_PIXELS = 20, 130
 
 
-def torn_up(sheet: Canvas, rng: Random, scraps: int) -> Canvas:
-    """About that many scraps, face up on a desk, in any order and at any angle."""
-    owners = _owners(rng, sheet.pixels.shape[:2], scraps)
-    pieces = [_turned(sheet, owners == owner, rng.uniform(0, 360)) for owner in np.unique(owners)]
-    rng.shuffle(pieces)
+def photograph_three_sheets(sheets: Sequence[Canvas], rng: Random, inputs: Path, name: str) -> None:
+    """Writes NAME-1.jpg, and the folders NAME-2 and NAME-3. Each is harder, so the score shows how far one got."""
+    whole, *others = sheets
+    photograph_sheet(whole, rng, inputs / f"{name}-1.jpg", curl=5)
+    for number, (sheet, count) in enumerate(zip(others, _SCRAPS, strict=True), 2):
+        (folder := inputs / f"{name}-{number}").mkdir()
+        scraps = tear(sheet, rng, count)
+        photos = math.ceil(len(scraps) / _HANDFUL)
+        for index in range(photos):
+            desk = _enlarged(lay_out(scraps[index::photos]), rng.uniform(1, 1.3))
+            photograph_sheet(desk, rng, folder / f"scraps-{index + 1}.jpg", curl=4)
+
+
+def tear(sheet: Canvas, rng: Random, count: int) -> list[RGB]:
+    """About that many scraps, in any order and at any angle. The sheet is enlarged until their edges can be seen."""
+    sheet = _enlarged(sheet, max(1, _SCRAP_PIXELS * math.sqrt(count / math.prod(sheet.pixels.shape[:2]))))
+    owners = _owners(rng, sheet.pixels.shape[:2], count)
+    scraps = [_turned(sheet, owners == owner, rng.uniform(0, 360)) for owner in np.unique(owners)]
+    rng.shuffle(scraps)
+    return scraps
+
+
+def lay_out(pieces: Sequence[RGB]) -> Canvas:
+    """Face up on a desk, and apart."""
     width = round(1.25 * math.sqrt(sum(piece.shape[0] * piece.shape[1] for piece in pieces)))
     places, left, top, bottom = [], 0, 0, 0
     for piece in pieces:
@@ -30,6 +55,10 @@ def torn_up(sheet: Canvas, rng: Random, scraps: int) -> Canvas:
     for piece, (left, top) in zip(pieces, places, strict=True):
         desk.pixels[top : top + piece.shape[0], left : left + piece.shape[1]] = piece
     return desk
+
+
+def _enlarged(canvas: Canvas, zoom: float) -> Canvas:
+    return Canvas(np.asarray(cv2.resize(canvas.pixels, None, None, zoom, zoom, cv2.INTER_CUBIC), np.uint8))
 
 
 def _owners(rng: Random, shape: tuple[int, ...], scraps: int) -> NDArray[np.int32]:
@@ -51,7 +80,7 @@ def _owners(rng: Random, shape: tuple[int, ...], scraps: int) -> NDArray[np.int3
     return np.asarray(nearest[y, x], np.int32)
 
 
-def _turned(sheet: Canvas, is_inside: NDArray[np.bool], degrees: float) -> NDArray[np.uint8]:
+def _turned(sheet: Canvas, is_inside: NDArray[np.bool], degrees: float) -> RGB:
     """One scrap with a little of the desk around it."""
     outline = np.concatenate(cv2.findContours(is_inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     matrix = cv2.getRotationMatrix2D((0, 0), degrees, 1)

@@ -38,9 +38,9 @@ def _note_as_text(note: WrittenNote) -> str:
     return f"{note.letter}{sign}{4 + note.step // 7}/{note.eighths}"
 
 
-def engrave(rng: Random, score: Score) -> Canvas:
-    """Notes stand a little unevenly along the staff, as a copyist's do."""
-    lines, line_height = len(score.voices[0]) // _BARS_IN_A_LINE, 140 * len(score.voices) + 40
+def engrave(rng: Random, score: Score, page: range) -> Canvas:
+    """The bars of one page. Notes stand a little unevenly along the staff, as a copyist's do."""
+    lines, line_height = len(page) // _BARS_IN_A_LINE, 140 * len(score.voices) + 40
     sheet = Canvas.filled(2 * _LEFT + _HEADING + _BARS_IN_A_LINE * _BAR_WIDTH, lines * line_height + 50, PAPER)
     for line in range(lines):
         floors = [line * line_height + 140 * (voice + 1) for voice in range(len(score.voices))]
@@ -48,7 +48,7 @@ def engrave(rng: Random, score: Score) -> Canvas:
         for floor, bars in zip(floors, score.voices, strict=True):
             _draw_staff(sheet, floor, score.key)
             for place in range(_BARS_IN_A_LINE):
-                number, left = line * _BARS_IN_A_LINE + place, _LEFT + _HEADING + place * _BAR_WIDTH
+                number, left = page[line * _BARS_IN_A_LINE + place], _LEFT + _HEADING + place * _BAR_WIDTH
                 _draw_bar(sheet, rng, bars[number], left, floor)
                 for end, x, inwards in ((0, left, 1), (1, left + _BAR_WIDTH, -1)):
                     if score.repeat and score.repeat[end] == number:

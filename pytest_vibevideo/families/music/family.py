@@ -13,7 +13,7 @@ from pytest_vibevideo.families.kit.screen import Screen, first_miss, main_color,
 from pytest_vibevideo.families.kit.soundtrack import AUDIBLE, Soundtrack
 from pytest_vibevideo.families.kit.style import Style
 from pytest_vibevideo.families.kit.synthesis import TIMBRES, mix_in, note, silence
-from pytest_vibevideo.families.kit.tearing import torn_up
+from pytest_vibevideo.families.kit.tearing import photograph_three_sheets
 from pytest_vibevideo.families.music.engraving import as_text, engrave
 from pytest_vibevideo.families.music.score import EIGHTHS_IN_A_BAR, HIGHEST, LOWEST, PlayedNote, Score, compose
 from pytest_vibevideo.media.answers import Answer
@@ -26,6 +26,8 @@ LEFT, LANE, ROLL_TOP, LINE_Y, SPEED = 20, 24, 40, 300, 120
 _KEYS = range(LOWEST, HIGHEST + 1)
 _NAMES = ("C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B")
 _HARMONICS = (0, 12, 19, 24)
+_PAGES = (range(4), range(4, 12), range(12, 24))
+"""The bars on each page at level 5."""
 
 
 class MusicFamily(Family[Score]):
@@ -42,9 +44,10 @@ class MusicFamily(Family[Score]):
         score = compose(rng, level)
         if level < 4:
             (inputs / "score.txt").write_text(as_text(score), encoding="utf-8")
+        elif level == 4:
+            photograph_sheet(engrave(rng, score, range(len(score.voices[0]))), rng, inputs / "score.jpg", curl=5)
         else:
-            page = engrave(rng, score)
-            photograph_sheet(torn_up(page, rng, 70) if level == 5 else page, rng, inputs / "score.jpg", curl=5)
+            photograph_three_sheets([engrave(rng, score, page) for page in _PAGES], rng, inputs, "page")
         requirements = []
         for number in range(1, len(score.bars_played()) + 1):
             requirements += [

@@ -65,7 +65,7 @@ class Score(BaseModel):
 def compose(rng: Random, level: int) -> Score:
     sharps, flats = dict.fromkeys("FCG"[: rng.randint(1, 3)], 1), dict.fromkeys("BEA"[: rng.randint(1, 3)], -1)
     key = rng.choice((sharps, flats)) if level >= 2 else {}
-    count, first = {1: 6, 2: 6, 3: 6, 4: 8, 5: 16}[level], rng.randint(1, 3)
+    count, first = {1: 6, 2: 6, 3: 6, 4: 8, 5: 24}[level], rng.randint(1, 3)
     parts = _DUET if level in (3, 5) else _SOLO
     while True:
         voices = [list(_melody(rng, count, steps, rhythms, key, 0.05 * (level - 1))) for steps, rhythms in parts]

@@ -26,7 +26,8 @@ BERTHS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 RECORDING = "radio.wav"
 
 _WOMEN, _MEN = ("en-us+f3", "en+f2", "en-us+f5"), ("en-us", "en+m3", "en-us+m7")
-_ORDERS = {1: 10, 2: 10, 3: 10, 4: 12, 5: 20}
+_MORE_WOMEN = ("en-gb-x-rp+f4", "en-029+f2", "en-gb-x-gbclan+linda", "en-us+belinda", "en-gb-scotland+f3", "en+Alicia")
+_ORDERS = {1: 10, 2: 10, 3: 10, 4: 12, 5: 44}
 
 
 class Order(BaseModel):
@@ -57,7 +58,7 @@ def record_shift(rng: Random, level: int, inputs: Path) -> Shift:
             lines.append((f"{rng.choice(boats).title()}, keep clear of {rng.choice(BERTHS)}.", None))
         words, berths = _random_order(rng, berths, level)
         lines.append((words, berths))
-    voices = {4: _WOMEN + _MEN, 5: _WOMEN}.get(level, _MEN[:1])
+    voices = {4: _WOMEN + _MEN, 5: _WOMEN + _MORE_WOMEN}.get(level, _MEN[:1])
     utterances = [SpokenLine(words, rng.choice(voices), rng.randint(150, 185)) for words, _ in lines]
     vocabulary = [*boats, *BERTHS, "to", "swap with", "keep clear of", "no"] if level >= 4 else []
     spoken = speak_all([*utterances, *(SpokenLine(word, voices[0]) for word in vocabulary)])
@@ -67,7 +68,7 @@ def record_shift(rng: Random, level: int, inputs: Path) -> Shift:
 
     track, orders, time_s = silence(4 * len(lines)), [], 0.8
     for (_, after), samples in zip(lines, spoken, strict=False):
-        mix_in(track, samples, time_s, 0.6)
+        mix_in(track, _with_echo(rng, samples) if level == 5 else samples, time_s, 0.5)
         end_s = round(time_s + len(samples) / RATE, 2)
         orders += [Order(start_s=time_s, end_s=end_s, berths=after)] if after else []
         time_s = round(end_s + rng.uniform(0.9, 1.3), 2)
@@ -93,15 +94,26 @@ def _random_order(rng: Random, berths: dict[Color, int], level: int) -> tuple[st
     return f"{boat.title()} to {correction}{BERTHS[berth]}.", berths | {boat: berth}
 
 
+def _with_echo(rng: Random, samples: Samples) -> Samples:
+    """As in a small, bare room, which is another each time."""
+    from scipy.signal import fftconvolve
+
+    time = np.arange(round(0.2 * RATE)) / RATE
+    response = np.random.default_rng(rng.getrandbits(32)).normal(size=len(time)) * np.exp(-time / 0.045)
+    response[0] = 1.2 * np.linalg.norm(response)
+    heard = fftconvolve(samples, response)
+    return np.asarray(heard / np.abs(heard).max(), np.float32)
+
+
 def _add_crosstalk(rng: Random, track: Samples, berths: dict[Color, int]) -> None:
-    """Another harbour's orders, at half the strength and with hardly a pause."""
+    """Another harbour's orders, with hardly a pause. They grow from a quarter of our strength to two thirds."""
     count = round(len(track) / RATE)
     lines = [
         SpokenLine(_random_order(rng, berths, 5)[0], rng.choice(_MEN), rng.randint(150, 185)) for _ in range(count)
     ]
     time_s = 0.1
     for samples in speak_all(lines):
-        mix_in(track, samples, time_s, 0.3)
+        mix_in(track, samples, time_s, float(np.interp(time_s, (0, count), (0.12, 0.34))))
         time_s += len(samples) / RATE + rng.uniform(0.05, 0.3)
 
 

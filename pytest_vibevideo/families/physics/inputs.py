@@ -1,7 +1,7 @@
 """A random rig that is fair to simulate, and the files that describe it."""
 
 from collections.abc import Iterator
-from itertools import combinations
+from itertools import combinations, pairwise
 from pathlib import Path
 from random import Random
 
@@ -14,12 +14,13 @@ from pytest_vibevideo.families.kit.palette import HEIGHT, WIDTH, Color
 from pytest_vibevideo.families.kit.photo import hand_held
 from pytest_vibevideo.families.physics.simulation import BOX, DURATION_S, RADIUS, Ball, Rig, Simulation, simulate
 
-COLORS: tuple[Color, ...] = ("red", "blue", "green", "yellow", "purple")
-NOTES = {"C5": 72, "E5": 76, "G5": 79, "A5": 81, "D5": 74}
+COLORS: tuple[Color, ...] = ("red", "blue", "green", "yellow", "purple", "cyan")
+NOTES = {"C5": 72, "E5": 76, "G5": 79, "A5": 81, "D5": 74, "B5": 83}
 STRETCHES = 6
-FOOTAGE_S = {4: (0.0, 3.6), 5: (1.6, 4.8)}
+FOOTAGE_S = {4: (0.0, 3.6), 5: (3.0, 5.6)}
 """The times of the experiment that the footage covers."""
 
+_BALLS = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6}
 _BOUNCES = (0.75, 0.8, 0.85, 0.9, 0.95)
 _SLATS = {4: (), 5: (130, 290, 450)}
 
@@ -33,7 +34,7 @@ def random_rig(rng: Random, level: int) -> Rig:
                 bounce=rng.choice(_BOUNCES),
                 mass=rng.randint(1, 3),
             )
-            for _ in range(level)
+            for _ in range(_BALLS[level])
         ]
         gravity = [(0.0, 0.0, float(rng.randrange(260, 401, 20)))]
         if level >= 3:
@@ -54,7 +55,10 @@ def _is_fair(rig: Rig, level: int) -> bool:
     inner = (impact.time_s * STRETCHES / DURATION_S for impact in impacts)
     if len({int(place) for place in inner if 0.2 < place % 1 < 0.8}) < STRETCHES:
         return False
-    for sign in (-0.001, 0.001):
+    if level == 5 and not _is_well_mixed(flight, *FOOTAGE_S[level]):
+        return False
+    # Each collision magnifies an error, so only exact arithmetic survives level 5. Its brief says so.
+    for sign in (-1e-7, 1e-7) if level == 5 else (-0.001, 0.001):
         nudged = rig.model_copy(deep=True)
         for index, ball in enumerate(nudged.balls):
             ball.position = ball.position[0] + sign * (-1) ** index, ball.position[1] + sign
@@ -62,6 +66,15 @@ def _is_fair(rig: Rig, level: int) -> bool:
             return False
     rivals = _near_misses(rig, level) if level in FOOTAGE_S else ()
     return all(_farthest_apart(flight, simulate(rival), *FOOTAGE_S[level]) > 6 for rival in rivals)
+
+
+def _is_well_mixed(flight: Simulation, start_s: float, end_s: float) -> bool:
+    """Many balls collide before the film starts. By its end collisions link them all, and so tell their masses."""
+    pairs = [(one, other) for one, other in pairwise(flight.impacts) if one.time_s == other.time_s < end_s]
+    linked = {0}
+    for _ in flight.states[0].positions:
+        linked = linked.union(*({one.ball, other.ball} for one, other in pairs if {one.ball, other.ball} & linked))
+    return len(linked) == len(flight.states[0].positions) and sum(one.time_s < start_s for one, _ in pairs) >= 6
 
 
 def _near_misses(rig: Rig, level: int) -> Iterator[Rig]:

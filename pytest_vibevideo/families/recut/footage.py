@@ -2,6 +2,7 @@
 
 import math
 from functools import lru_cache
+from itertools import accumulate, pairwise
 from random import Random
 
 import numpy as np
@@ -15,7 +16,7 @@ from pytest_vibevideo.families.kit.synthesis import Samples, mix_in, note, rumbl
 SIZE = (480, 270)
 SHUFFLE_S, PASS_S, CLIP_S = 1.6, 0.44, 2.0
 _TABLE_Y = 190
-_LANES = (1, 0.55, 1.45)
+_LANES = (1, 0.55, 1.45, 1.9)
 """How far forward and back each pair of cups that move at once swings."""
 
 
@@ -40,10 +41,14 @@ class Take(BaseModel):
     cloth: Rgb
     sway: float
     noise_seed: int
+    round_lengths_s: list[float] = []
+    """Without them, each round takes `PASS_S`."""
+    passers_by: list[tuple[float, float]] = []
+    """When each crosses the middle of the picture, and at how many pixels a second."""
 
     @property
     def duration_s(self) -> float:
-        return round(SHUFFLE_S + PASS_S * len(self.rounds) + 0.48, 2)
+        return round(self._round_starts_s()[-1] + 0.48, 2)
 
     def last_place_of_ball(self) -> int:
         place = self.ball
@@ -61,6 +66,8 @@ class Take(BaseModel):
             canvas.disc((self._x(self.ball), _TABLE_Y - 7), 10, PALETTE["yellow"])
         for depth, x in sorted(self._cups_at(time_s)):
             _draw_cup(canvas, x, _TABLE_Y + 24 * depth, 1 + 0.1 * depth, lift)
+        for middle_s, speed in self.passers_by:
+            _draw_passer_by(canvas, SIZE[0] / 2 + speed * (time_s - middle_s))
         return hand_held(canvas, time_s + self.noise_seed % 10, self.sway)
 
     def sound(self, slate: Samples, has_distractions: bool) -> Samples:
@@ -68,8 +75,8 @@ class Take(BaseModel):
         track = 0.003 * rumble(rng, self.duration_s)
         mix_in(track, slate, 0.15, 0.5)
         mix_in(track, note(88, 0.7, 0.2, (1, 0.3)), self.bell_s, 0.35)
-        for number in range(len(self.rounds)):
-            middle_s = SHUFFLE_S + PASS_S * (number + 0.5)
+        for number, (start_s, end_s) in enumerate(pairwise(self._round_starts_s())):
+            middle_s = (start_s + end_s) / 2
             scrape = rumble(rng, 0.12)
             scrape *= np.hanning(len(scrape))
             mix_in(track, scrape, middle_s + rng.uniform(0, 0.15), rng.uniform(0.01, 0.09))
@@ -83,13 +90,18 @@ class Take(BaseModel):
                 mix_in(track, note(88, 0.5, 0.2, (1, 0.3)), start_s + 0.2, 0.35)
         return np.asarray(track, np.float32)
 
+    def _round_starts_s(self) -> list[float]:
+        """And the end of the last."""
+        return list(accumulate(self.round_lengths_s or [PASS_S] * len(self.rounds), initial=SHUFFLE_S))
+
     def _x(self, place: float) -> float:
         return SIZE[0] / 2 + (place - (self.cups - 1) / 2) * min(90, 420 / self.cups)
 
     def _cups_at(self, time_s: float) -> list[tuple[float, float]]:
         """How far forward each is, from -1 to 1, and its x."""
         cups = {place: (0.0, self._x(place)) for place in range(self.cups)}
-        number, share = divmod((time_s - SHUFFLE_S) / PASS_S, 1)
+        starts_s = self._round_starts_s()
+        number, share = divmod(float(np.interp(time_s, starts_s, range(len(starts_s)), left=-1)), 1)
         for lane, one in enumerate(self.rounds[int(number)] if 0 <= number < len(self.rounds) else ()):
             way = (1 - math.cos(math.pi * share)) / 2
             way = min(way, 1 - way) if one.is_feint else way
@@ -117,6 +129,13 @@ def _table(cloth: Rgb, mat_x: float) -> Canvas:
 
 _RIM = arc((0, 0), 1, 0, math.pi, 9) * (21, 7)
 _CUP = np.concatenate([_RIM, arc((0, 0), 1, math.pi, math.tau, 7) * (14, 4) + (0, -48)])
+
+
+def _draw_passer_by(canvas: Canvas, x: float) -> None:
+    """In a coat of the cups' colour, between them and the camera."""
+    if -40 < x < SIZE[0] + 40:
+        canvas.disc((x, 66), 20, (196, 170, 150))
+        canvas.box((x - 26, 84, x + 26, SIZE[1] + 20), blend(PALETTE["red"], BLACK, 0.15), 18)
 
 
 def _draw_cup(canvas: Canvas, x: float, y: float, scale: float, lift: float) -> None:

@@ -21,7 +21,7 @@ RUSHES = "rushes.mp4"
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six")
 _VOICES = ("en-us", "en-us+f3", "en+m3", "en+f2")
-_SPOILT_TAKES = {1: 0, 2: 0, 3: 3, 4: 4, 5: 7}
+_SPOILT_TAKES = {1: 0, 2: 0, 3: 3, 4: 4, 5: 18}
 
 
 class Clip(BaseModel):
@@ -40,12 +40,16 @@ def shoot(rng: Random, level: int, inputs: Path) -> CutList:
     numbers = [*range(1, CLIPS + 1), *rng.choices(range(1, CLIPS + 1), k=_SPOILT_TAKES[level])]
     hues = rng.sample(range(len(numbers)), len(numbers))
     takes = [
-        _random_take(rng, number, index < CLIPS, _cloth(hue / len(numbers)), level)
-        for index, (number, hue) in enumerate(zip(numbers, hues, strict=True))
+        _random_take(rng, number, _cloth(hue / len(numbers)), level) for number, hue in zip(numbers, hues, strict=True)
     ]
     good = takes[:CLIPS]
     if level > 1:
         rng.shuffle(takes)
+    for index, take in enumerate(takes):
+        # At level 5 an earlier take may have worked too, so that finding one that did proves nothing.
+        is_superseded = level == 5 and index < takes.index(good[take.number - 1]) and rng.random() < 0.4
+        works = take in good or is_superseded
+        take.mat = (take.last_place_of_ball() + (0 if works else rng.randrange(1, take.cups))) % take.cups
     sounds = [take.sound(slate, level >= 3) for take, slate in zip(takes, _slates(rng, takes, level), strict=True)]
     starts_s = [0, *accumulate(take.duration_s for take in takes)]
 
@@ -68,15 +72,17 @@ def _cloth(share: float) -> Rgb:
     return red, green, blue
 
 
-def _random_take(rng: Random, number: int, is_good: bool, cloth: Rgb, level: int) -> Take:
-    cups = {1: 3, 2: 3, 3: 4, 4: 5, 5: 9}[level]
+def _random_take(rng: Random, number: int, cloth: Rgb, level: int) -> Take:
+    cups = {1: 3, 2: 3, 3: 4, 4: 5, 5: 10}[level]
     rounds = []
-    for _ in range(rng.randint(6, 7) + {4: 2, 5: 7}.get(level, 0)):
+    for _ in range(rng.randint(6, 7) + {4: 2, 5: 10}.get(level, 0)):
         places = rng.sample(range(cups), cups)
-        pairs = [(places[2 * lane], places[2 * lane + 1]) for lane in range(3 if level == 5 else 1)]
+        pairs = [(places[2 * lane], places[2 * lane + 1]) for lane in range(4 if level == 5 else 1)]
         rounds.append([Pass(places=pair, is_feint=level >= 4 and rng.random() < 0.3) for pair in pairs])
-    latest_bell_s = SHUFFLE_S + PASS_S * len(rounds) - CLIP_S
-    take = Take(
+    lengths_s = [rng.randint(9, 14) / FPS if level == 5 else PASS_S for _ in rounds]
+    latest_bell_s = SHUFFLE_S + sum(lengths_s) - CLIP_S
+    crossings_s = np.arange(SHUFFLE_S + 1, latest_bell_s + 1.2, 1.5).tolist() if level == 5 else []
+    return Take(
         number=number,
         cups=cups,
         ball=rng.randrange(cups),
@@ -87,9 +93,9 @@ def _random_take(rng: Random, number: int, is_good: bool, cloth: Rgb, level: int
         cloth=cloth,
         sway=max(0, 3 * level - 9),
         noise_seed=rng.getrandbits(32),
+        round_lengths_s=lengths_s,
+        passers_by=[(time_s, rng.choice((-1, 1)) * rng.uniform(350, 550)) for time_s in crossings_s],
     )
-    take.mat = (take.last_place_of_ball() + (0 if is_good else rng.randrange(1, cups))) % cups
-    return take
 
 
 def _slates(rng: Random, takes: list[Take], level: int) -> list[Samples]:

@@ -1,6 +1,7 @@
 """Drawing the district, for the reference video and for the client's photographs."""
 
 import math
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -37,6 +38,9 @@ def draw_plot_names(canvas: Canvas, camera: Camera, side: int, ink: Rgb) -> None
     """Letters beside the south and north edges, and numbers beside the west and east ones."""
     for index in range(side):
         for edge in (-0.6, side + 0.6):
-            for words, place in (("ABCDEFGH"[index], (index + 0.5, edge, 0)), (str(index + 1), (edge, index + 0.5, 0))):
+            for words, place in (
+                (ascii_uppercase[index], (index + 0.5, edge, 0)),
+                (str(index + 1), (edge, index + 0.5, 0)),
+            ):
                 size = round(0.33 * camera.focal_length / math.dist(place, camera.position))
                 canvas.text(words, camera.project(np.array([place]))[0], size, ink)

@@ -18,7 +18,7 @@ from pytest_vibevideo.families.scene.model import Camera, District, Pose, Tower
 COLORS: tuple[Color, ...] = ("red", "yellow", "green", "blue", "purple")
 DURATION_S, TALLEST = 7.2, 6
 
-_SIDES = {1: 3, 2: 4, 3: 4, 4: 5, 5: 8}
+_SIDES = {1: 3, 2: 4, 3: 4, 4: 5, 5: 12}
 _SPANS = {4: 8, 5: 4.5}
 """The plots across a photograph: the whole model, or a close-up."""
 
@@ -82,10 +82,15 @@ def _viewpoints(rng: Random, district: District, span: float) -> list[Camera]:
     while wanting := [tower for tower in district.towers if views[tower.plot] < 2]:
         distance = district.side * rng.uniform(1.6, 2.2) + 2
         # Each is far round from the one before, so that two views of a roof tell its height.
-        pose = Pose(137 * len(cameras) + rng.uniform(0, 40), rng.uniform(38, 56) + min(len(cameras), 25), distance)
+        pose = Pose(
+            137 * len(cameras) + rng.uniform(0, 40),
+            rng.uniform(38, 56) + min(len(cameras) * 5 / district.side, 25),
+            distance,
+        )
         reach = max(0, district.side - span) / 2 + 0.3
         aim = (rng.choice(wanting).middle - district.target[:2]).clip(-reach, reach)
-        cameras.append(Camera(district.target + np.append(aim, 0), pose, (1000, 800), 800 * distance / span))
+        target, roll = district.target + np.append(aim, 0), rng.uniform(-0.3, 0.3)
+        cameras.append(Camera(target, pose, (1000, 800), 800 * distance / span, roll))
         views.update(_roofs_in_view(cameras[-1], district.towers))
     return cameras
 

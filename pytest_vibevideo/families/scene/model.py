@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import cv2
@@ -29,7 +30,7 @@ class Tower(BaseModel):
 
     @property
     def plot(self) -> str:
-        return f"{'ABCDEFGH'[self.column]}{self.row + 1}"
+        return f"{ascii_uppercase[self.column]}{self.row + 1}"
 
     @property
     def middle(self) -> Vectors:
@@ -59,6 +60,8 @@ class Camera:
     pose: Pose
     size: tuple[int, int] = (WIDTH, HEIGHT)
     focal_length: float = FOCAL_LENGTH
+    roll: float = 0
+    """In radians."""
 
     @cached_property
     def _axes(self) -> Vectors:
@@ -66,7 +69,8 @@ class Camera:
         azimuth, elevation = math.radians(self.pose.azimuth), math.radians(self.pose.elevation)
         forward = -np.array([math.cos(azimuth), math.sin(azimuth), math.tan(elevation)]) * math.cos(elevation)
         right = np.array([-math.sin(azimuth), math.cos(azimuth), 0])
-        return np.array([right, np.cross(forward, right), forward])
+        down, cosine, sine = np.cross(forward, right), math.cos(self.roll), math.sin(self.roll)
+        return np.array([cosine * right + sine * down, cosine * down - sine * right, forward])
 
     @cached_property
     def position(self) -> Vectors:
