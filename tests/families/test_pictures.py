@@ -6,17 +6,26 @@ import cv2
 import numpy as np
 import pytest
 
+from pytest_vibevideo.families.chart.trays import draw_tray
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.tangle import tangle
-from pytest_vibevideo.families.kit.tearing import torn_up
+from pytest_vibevideo.families.kit.tearing import lay_out, tear
 
 
 def test_tearing_loses_nothing_and_the_scraps_lie_apart():
-    desk = torn_up(Canvas.filled(600, 400, (0, 0, 255)), Random(1), 6)
+    desk = lay_out(tear(Canvas.filled(600, 400, (0, 0, 255)), Random(1), 6))
     _, _, patches, _ = cv2.connectedComponentsWithStats((desk.pixels[..., 2] > 164).astype(np.uint8))
     areas = patches[1:, cv2.CC_STAT_AREA]
     assert np.count_nonzero(areas > 100) == 6
     assert areas.sum() == pytest.approx(600 * 400, rel=0.005)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_spots_of_a_blighted_pod_are_in_view_under_a_heap(seed):
+    for blighted, spots in ((0, {0}), (1, {1, 2, 3})):
+        pixels = draw_tray(Random(seed), sound=40, blighted=blighted, yellow=20).pixels
+        _, _, patches, _ = cv2.connectedComponentsWithStats(cv2.inRange(pixels, (104, 58, 30), (104, 58, 30)))
+        assert np.count_nonzero(patches[1:, cv2.CC_STAT_AREA] > 20) in spots
 
 
 def test_tangled_lines_cross_squarely_and_end_clear_of_each_other():

@@ -15,6 +15,7 @@ from pytest_vibevideo.families.music.engraving import as_text
 from pytest_vibevideo.families.music.score import Score, WrittenNote
 from pytest_vibevideo.families.physics.simulation import Ball, Rig, simulate
 from pytest_vibevideo.families.recut.footage import Pass, Take
+from pytest_vibevideo.families.recut.rushes import plan_takes
 from pytest_vibevideo.families.scene.model import Camera, Pose
 
 
@@ -113,3 +114,12 @@ def test_the_ball_follows_its_cup_unless_it_slips(is_feint, clinks, place):
     rounds = [[Pass(places=(1, 3)), Pass(places=(0, 2), is_feint=is_feint)]]
     unused = {"number": 1, "mat": 0, "bell_s": 2, "cloth": (0, 0, 0), "sway": 0, "noise_seed": 0}
     assert Take(cups=4, ball=0, rounds=rounds, clinks=clinks, **unused).last_place_of_ball() == place
+
+
+@pytest.mark.parametrize("level", [3, 4, 5])
+@pytest.mark.parametrize("seed", range(5))
+def test_the_reel_has_the_last_take_of_each_trick_that_worked(level, seed):
+    takes, reel = plan_takes(Random(seed), level)
+    worked = [take for take in takes if take.last_place_of_ball() == take.mat]
+    assert {take.number: take for take in worked} == dict(enumerate(reel, 1))
+    assert level == 5 or len(worked) == 6

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from random import Random
 
@@ -15,7 +16,7 @@ from pytest_vibevideo.families.game.rules import COLORS, Cell, Game, Piece, repl
 from pytest_vibevideo.families.kit.briefs import write_brief
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import PALETTE, WHITE, Box, Color, Point, around, between, blend
-from pytest_vibevideo.families.kit.screen import Screen, centre, first_miss, frame_times, main_color, miss
+from pytest_vibevideo.families.kit.screen import Screen, centre, first_miss, frame_times, miss
 from pytest_vibevideo.families.kit.style import Style
 from pytest_vibevideo.media.answers import Answer
 from pytest_vibevideo.media.video import Video
@@ -33,7 +34,7 @@ class Playthrough(BaseModel):
     def duration_s(self) -> float:
         return round(2 * FIRST_TICK_S + len(self.actions) * TICK_S, 2)
 
-    @property
+    @cached_property
     def corner(self) -> tuple[int, int]:
         return 320 - len(self.rows[0]) * SIDE // 2, 194 - len(self.rows) * SIDE // 2
 
@@ -142,11 +143,9 @@ def _name(cell: Cell) -> str:
 
 def _wrong_cells(screen: Screen, session: Playthrough, game: Game) -> Iterator[Answer]:
     time_s, contents = _start_s(game.tick) + AT_REST_S, game.contents()
-    labels = screen.labels(time_s)
-    for cell in game.tiles:
-        left, top, right, bottom = map(round, around(session.place(cell), 0.3 * SIDE))
-        seen, wanted = main_color(labels[top:bottom, left:right], 0.1), COLORS.get(contents.get(cell, ""))
-        if seen != wanted:
+    middles = [around(session.place(cell), 0.3 * SIDE) for cell in game.tiles]
+    for cell, seen in zip(game.tiles, screen.main_colors(time_s, middles, 0.1), strict=True):
+        if seen != (wanted := COLORS.get(contents.get(cell, ""))):
             words = f"after tick {game.tick}, {_name(cell)} is {seen or 'empty'}, and should be {wanted or 'empty'}"
             yield miss(words, time_s, around(session.place(cell), SIDE / 2))
 

@@ -3,11 +3,12 @@
 import colorsys
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from pytest_vibevideo.families.kit.palette import FPS, HEIGHT, PALETTE, WIDTH, Box, Color, Point
@@ -37,26 +38,46 @@ class Screen:
         self._stream: Iterator[TimedFrame] = video.frames()
         self._recent: deque[TimedFrame] = deque(maxlen=_FRAMES_KEPT)
         self._picture = lru_cache(maxsize=_FRAMES_KEPT)(self._read)
+        self._labels = lru_cache(maxsize=_FRAMES_KEPT)(self._label)
 
     def rgb(self, time_s: float) -> RGB:
         """Black after the video's end."""
         return self._picture(round(time_s * FPS))
 
     def labels(self, time_s: float, box: Box = (0, 0, WIDTH, HEIGHT)) -> Labels:
-        left, top, right, bottom = _clipped(box)
-        return label_colors(self.rgb(time_s)[top:bottom, left:right])
+        return self._labels(round(time_s * FPS), _clipped(box))
+
+    def main_colors(self, time_s: float, boxes: Sequence[Box], least_share: float) -> list[Color | None]:
+        """In each box, the commonest colour that is not muted, if it covers that share. The boxes are of one size."""
+        edges = np.rint(boxes).astype(int)
+        left, top, (width, height) = edges[:, 0], edges[:, 1], edges[0, 2:] - edges[0, :2]
+        patches = sliding_window_view(self.labels(time_s), (height, width))[top, left].reshape(len(boxes), -1)
+        found: list[Color | None] = [None] * len(boxes)
+        for index in np.flatnonzero(patches.any(axis=1)):
+            counts = np.bincount(patches[index])[1:]
+            found[index] = list(LABELS)[counts.argmax()] if counts.max() >= least_share * width * height else None
+        return found
 
     def count(self, time_s: float, color: Color, box: Box) -> int:
         return int(np.count_nonzero(self.labels(time_s, box) == LABELS[color]))
 
     def find(self, time_s: float, color: Color, box: Box, least_pixels: int = 30) -> Box | None:
         """The bounds of the largest patch of this colour within the box. Thin lines across it do not divide it."""
-        mask = (self.labels(time_s, box) == LABELS[color]).astype(np.uint8)
+        mask = (self.labels(time_s, box) == LABELS[color]).view(np.uint8)
+        # Only the part that has the colour is searched, with room around it for joining.
+        x, y, width, height = cv2.boundingRect(mask)
+        x, y, (left, top, _, _) = max(0, x - 4), max(0, y - 4), _clipped(box)
+        mask = mask[y : y + height + 8, x : x + width + 8]
+        part = left + x, top + y, left + x + mask.shape[1], top + y + mask.shape[0]
         joined = np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), np.uint8)
-        if not (patches := find_objects(joined, _region(box), least_pixels / (WIDTH * HEIGHT))):
+        if not (patches := find_objects(joined, _region(part), least_pixels / (WIDTH * HEIGHT))):
             return None
         left, top, right, bottom = max(patches, key=lambda patch: patch.area).box
         return left * WIDTH, top * HEIGHT, right * WIDTH, bottom * HEIGHT
+
+    def _label(self, index: int, box: tuple[int, int, int, int]) -> Labels:
+        left, top, right, bottom = box
+        return label_colors(self._picture(index)[top:bottom, left:right])
 
     def _read(self, index: int) -> RGB:
         time_s = (index + 0.25) / FPS
@@ -77,12 +98,6 @@ def label_colors(pixels: RGB) -> Labels:
     hsv = cv2.cvtColor(pixels, cv2.COLOR_RGB2HSV_FULL)
     vivid = cv2.inRange(hsv, np.array([0, _LEAST_SATURATION, _LEAST_VALUE]), np.array([255, 255, 255]))
     return np.asarray(cv2.bitwise_and(cv2.LUT(cv2.extractChannel(hsv, 0), _BY_HUE), vivid), np.uint8)
-
-
-def main_color(labels: Labels, least_share: float) -> Color | None:
-    """The commonest colour that is not muted, if it covers that share."""
-    counts = np.bincount(labels.ravel(), minlength=len(LABELS) + 1)[1:]
-    return list(LABELS)[counts.argmax()] if counts.max() >= least_share * labels.size else None
 
 
 def centre(box: Box) -> Point:

@@ -1,6 +1,7 @@
 """Reading a video's sound: the strength of given notes, and whether a supplied recording plays at its time."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,9 +23,7 @@ class Soundtrack:
     def levels(self, notes: Sequence[int], starts_s: Sequence[float], length_s: float) -> NDArray[np.float64]:
         """The amplitude of each MIDI note, by window and then by note."""
         windows = np.array([self._part(start_s, length_s) for start_s in starts_s])
-        time, taper = np.arange(windows.shape[1]) / SAMPLE_RATE, np.hanning(windows.shape[1])
-        waves = np.exp(2j * np.pi * np.outer(time, [frequency(midi) for midi in notes]))
-        return np.asarray(np.abs(np.einsum("wt,tn->wn", windows * taper, waves)) * 2 / taper.sum())
+        return np.asarray(np.hypot(*np.einsum("wt,pnt->pwn", windows, _waves(tuple(notes), windows.shape[1]))), float)
 
     def plays(self, outline: Sequence[int], start_s: float, tolerance_s: float) -> Answer:
         """Whether the recording with this `loudness_outline` is heard from that time, at any volume."""
@@ -49,6 +48,14 @@ class Soundtrack:
         found = self._samples[max(0, first) : max(0, first + count)]
         part[max(0, -first) :][: len(found)] = found
         return part
+
+
+@cache
+def _waves(notes: tuple[int, ...], length: int) -> Samples:
+    """The tapered cosine and sine of each note, scaled so that a window's products with them give its amplitude."""
+    phases = 2 * np.pi * np.outer([frequency(midi) for midi in notes], np.arange(length) / SAMPLE_RATE)
+    taper = np.hanning(length)
+    return np.asarray(np.array([np.cos(phases), np.sin(phases)]) * taper * 2 / taper.sum(), np.float32)
 
 
 def loudness_outline(samples: Samples, rate: int) -> list[int]:

@@ -9,7 +9,7 @@ from pytest_vibevideo.families.kit.briefs import write_brief
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import PALETTE, Color
 from pytest_vibevideo.families.kit.photo import photograph_sheet
-from pytest_vibevideo.families.kit.screen import Screen, first_miss, main_color, miss
+from pytest_vibevideo.families.kit.screen import Screen, first_miss, miss
 from pytest_vibevideo.families.kit.soundtrack import AUDIBLE, Soundtrack
 from pytest_vibevideo.families.kit.style import Style
 from pytest_vibevideo.families.kit.synthesis import TIMBRES, mix_in, note, silence
@@ -137,15 +137,15 @@ def _wrong_lanes(screen: Screen, notes: list[PlayedNote], eighths: range) -> Ite
     }
     for before_s in (0.56, 0.32, 0.08):
         time_s = _time_s(eighths[0]) - before_s
-        labels = screen.labels(time_s)
-        for eighth in eighths:
-            y = round(_y(eighth + 0.5, time_s))
-            for midi in _KEYS:
-                left, top, right, bottom = box = _lane_x(midi) + 6, y - 7, _lane_x(midi) + LANE - 6, y + 7
-                seen, color = main_color(labels[top:bottom, left:right], 0.25), wanted.get((midi, eighth))
-                if seen != color:
-                    place = f"the lane of {_name(midi)} is {seen or 'empty'} for {_time_s(eighth):g} s"
-                    yield miss(f"{place}, and should be {color or 'empty'}", time_s, box)
+        boxes = {
+            (midi, eighth): (_lane_x(midi) + 6, y - 7, _lane_x(midi) + LANE - 6, y + 7)
+            for eighth, y in ((eighth, round(_y(eighth + 0.5, time_s))) for eighth in eighths)
+            for midi in _KEYS
+        }
+        for (midi, eighth), seen in zip(boxes, screen.main_colors(time_s, list(boxes.values()), 0.25), strict=True):
+            if seen != (color := wanted.get((midi, eighth))):
+                place = f"the lane of {_name(midi)} is {seen or 'empty'} for {_time_s(eighth):g} s"
+                yield miss(f"{place}, and should be {color or 'empty'}", time_s, boxes[midi, eighth])
 
 
 def _draw_stage(style: Style) -> Canvas:

@@ -37,19 +37,7 @@ class CutList(BaseModel):
 
 
 def shoot(rng: Random, level: int, inputs: Path) -> CutList:
-    numbers = [*range(1, CLIPS + 1), *rng.choices(range(1, CLIPS + 1), k=_SPOILT_TAKES[level])]
-    hues = rng.sample(range(len(numbers)), len(numbers))
-    takes = [
-        _random_take(rng, number, _cloth(hue / len(numbers)), level) for number, hue in zip(numbers, hues, strict=True)
-    ]
-    good = takes[:CLIPS]
-    if level > 1:
-        rng.shuffle(takes)
-    for index, take in enumerate(takes):
-        # At level 5 an earlier take may have worked too, so that finding one that did proves nothing.
-        is_superseded = level == 5 and index < takes.index(good[take.number - 1]) and rng.random() < 0.4
-        works = take in good or is_superseded
-        take.mat = (take.last_place_of_ball() + (0 if works else rng.randrange(1, take.cups))) % take.cups
+    takes, good = plan_takes(rng, level)
     sounds = [take.sound(slate, level >= 3) for take, slate in zip(takes, _slates(rng, takes, level), strict=True)]
     starts_s = [0, *accumulate(take.duration_s for take in takes)]
 
@@ -64,6 +52,24 @@ def shoot(rng: Random, level: int, inputs: Path) -> CutList:
         sound = sounds[index][round(take.bell_s * RATE) :][: round(CLIP_S * RATE)]
         clips.append(Clip(take=take, start_s=starts_s[index] + take.bell_s, outline=loudness_outline(sound, RATE)))
     return CutList(clips=clips)
+
+
+def plan_takes(rng: Random, level: int) -> tuple[list[Take], list[Take]]:
+    """All the takes in the order of the rushes, and the six that belong in the reel."""
+    numbers = [*range(1, CLIPS + 1), *rng.choices(range(1, CLIPS + 1), k=_SPOILT_TAKES[level])]
+    hues = rng.sample(range(len(numbers)), len(numbers))
+    takes = [
+        _random_take(rng, number, _cloth(hue / len(numbers)), level) for number, hue in zip(numbers, hues, strict=True)
+    ]
+    good = takes[:CLIPS]
+    if level > 1:
+        rng.shuffle(takes)
+    for index, take in enumerate(takes):
+        # At level 5 an earlier take may have worked too, so that finding one that did proves nothing.
+        is_superseded = level == 5 and index < takes.index(good[take.number - 1]) and rng.random() < 0.4
+        works = take in good or is_superseded
+        take.mat = (take.last_place_of_ball() + (0 if works else rng.randrange(1, take.cups))) % take.cups
+    return takes, good
 
 
 def _cloth(share: float) -> Rgb:

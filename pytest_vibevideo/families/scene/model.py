@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -38,7 +38,13 @@ class Tower(BaseModel):
 
     def corners(self, low: float, high: float) -> Vectors:
         """Of the part between two floors: four below, and then the four above them."""
-        return np.array([(*corner, floor * STOREY) for floor in (low, high) for corner in self.middle + _FOOTPRINT])
+        return _corners(self.column, self.row, low, high)
+
+
+@cache
+def _corners(column: int, row: int, low: float, high: float) -> Vectors:
+    footprint = _FOOTPRINT + np.array([column + 0.5, row + 0.5])
+    return np.array([(*corner, floor * STOREY) for floor in (low, high) for corner in footprint])
 
 
 class Pose(NamedTuple):
