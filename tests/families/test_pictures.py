@@ -12,12 +12,12 @@ from pytest_vibevideo.families.kit.tangle import tangle
 from pytest_vibevideo.families.kit.tearing import lay_out, tear
 
 
-def test_tearing_loses_nothing_and_the_scraps_lie_apart():
+def test_tearing_loses_only_the_edges_and_the_scraps_lie_apart():
     desk = lay_out(tear(Canvas.filled(600, 400, (0, 0, 255)), Random(1), 6))
     _, _, patches, _ = cv2.connectedComponentsWithStats((desk.pixels[..., 2] > 164).astype(np.uint8))
     areas = patches[1:, cv2.CC_STAT_AREA]
     assert np.count_nonzero(areas > 100) == 6
-    assert areas.sum() == pytest.approx(600 * 400, rel=0.005)
+    assert 0.97 < areas.sum() / (600 * 400) < 1
 
 
 @pytest.mark.parametrize("seed", range(3))

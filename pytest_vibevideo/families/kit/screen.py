@@ -72,8 +72,8 @@ class Screen:
         joined = np.asarray(cv2.morphologyEx(mask, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), np.uint8)
         if not (patches := find_objects(joined, _region(part), least_pixels / (WIDTH * HEIGHT))):
             return None
-        left, top, right, bottom = max(patches, key=lambda patch: patch.area).box
-        return left * WIDTH, top * HEIGHT, right * WIDTH, bottom * HEIGHT
+        bounds = max(patches, key=lambda patch: patch.area).box
+        return bounds[0] * WIDTH, bounds[1] * HEIGHT, bounds[2] * WIDTH, bounds[3] * HEIGHT
 
     def _label(self, index: int, box: tuple[int, int, int, int]) -> Labels:
         left, top, right, bottom = box

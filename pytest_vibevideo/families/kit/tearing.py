@@ -1,4 +1,4 @@
-"""Sheets torn into scraps. Nothing of them is lost, and each torn edge fits one other."""
+"""Sheets torn into scraps. Each torn edge fits one other, but for a frayed pixel or two."""
 
 import math
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ from pytest_vibevideo.media.frames import RGB
 
 # The length in pixels of each wave in a tear, and how far it swings.
 _ROUGHNESS = ((70, 9), (22, 3), (8, 1))
-_SCRAPS = (40, 180)
+_SCRAPS = (120, 1000)
 """Of the second sheet and the third."""
-_HANDFUL, _SCRAP_PIXELS = 20, 130
+_HANDFUL, _SCRAP_PIXELS = 25, 90
 
 
 def photograph_three_sheets(sheets: Sequence[Canvas], rng: Random, inputs: Path, name: str) -> None:
@@ -30,14 +30,20 @@ def photograph_three_sheets(sheets: Sequence[Canvas], rng: Random, inputs: Path,
         photos = math.ceil(len(scraps) / _HANDFUL)
         for index in range(photos):
             desk = _enlarged(lay_out(scraps[index::photos]), rng.uniform(1, 1.3))
-            photograph_sheet(desk, rng, folder / f"scraps-{index + 1}.jpg", curl=4)
+            photograph_sheet(desk, rng, folder / f"scraps-{index + 1:02}.jpg", curl=4)
 
 
 def tear(sheet: Canvas, rng: Random, count: int) -> list[RGB]:
     """About that many scraps, in any order and at any angle. The sheet is enlarged until their edges can be seen."""
+    from scipy.ndimage import find_objects
+
     sheet = _enlarged(sheet, max(1, _SCRAP_PIXELS * math.sqrt(count / math.prod(sheet.pixels.shape[:2]))))
     owners = _owners(rng, sheet.pixels.shape[:2], count)
-    scraps = [_turned(sheet, owners == owner, rng.uniform(0, 360)) for owner in np.unique(owners)]
+    scraps = [
+        _turned(sheet.pixels[bounds], _frayed(rng, owners[bounds] == owner), rng.uniform(0, 360))
+        for owner, bounds in enumerate(find_objects(owners), 1)
+        if bounds
+    ]
     rng.shuffle(scraps)
     return scraps
 
@@ -80,13 +86,21 @@ def _owners(rng: Random, shape: tuple[int, ...], scraps: int) -> NDArray[np.int3
     return np.asarray(nearest[y, x], np.int32)
 
 
-def _turned(sheet: Canvas, is_inside: NDArray[np.bool], degrees: float) -> RGB:
+def _frayed(rng: Random, is_inside: NDArray[np.bool]) -> NDArray[np.bool]:
+    """The scrap without up to two pixels of its edge."""
+    height, width = is_inside.shape
+    depth = cv2.distanceTransform(np.pad(is_inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
+    wear = np.random.default_rng(rng.getrandbits(32)).uniform(0, 3, (height // 12 + 2, width // 12 + 2))
+    return np.asarray(depth > cv2.resize(wear, (width, height)))
+
+
+def _turned(pixels: RGB, is_inside: NDArray[np.bool], degrees: float) -> RGB:
     """One scrap with a little of the desk around it."""
     outline = np.concatenate(cv2.findContours(is_inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     matrix = cv2.getRotationMatrix2D((0, 0), degrees, 1)
     left, top, width, height = cv2.boundingRect(cv2.transform(outline, matrix))
     matrix[:, 2] = 8 - left, 8 - top
     size = width + 16, height + 16
-    paper = cv2.warpAffine(sheet.pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    paper = cv2.warpAffine(pixels, matrix, size, borderMode=cv2.BORDER_REPLICATE)
     cover = cv2.warpAffine(is_inside.view(np.uint8) * 255, matrix, size)[..., None] / 255
     return np.asarray(cover * paper + (1 - cover) * DESK, np.uint8)

@@ -27,7 +27,7 @@ RECORDING = "radio.wav"
 
 _WOMEN, _MEN = ("en-us+f3", "en+f2", "en-us+f5"), ("en-us", "en+m3", "en-us+m7")
 _MORE_WOMEN = ("en-gb-x-rp+f4", "en-029+f2", "en-gb-x-gbclan+linda", "en-us+belinda", "en-gb-scotland+f3", "en+Alicia")
-_ORDERS = {1: 10, 2: 10, 3: 10, 4: 12, 5: 44}
+_ORDERS = {1: 10, 2: 10, 3: 10, 4: 12, 5: 150}
 
 
 class Order(BaseModel):
@@ -106,14 +106,14 @@ def _with_echo(rng: Random, samples: Samples) -> Samples:
 
 
 def _add_crosstalk(rng: Random, track: Samples, berths: dict[Color, int]) -> None:
-    """Another harbour's orders, with hardly a pause. They grow from a quarter of our strength to two thirds."""
+    """Another harbour's orders, with hardly a pause. They grow from a third of our strength to nine tenths."""
     count = round(len(track) / RATE)
     lines = [
         SpokenLine(_random_order(rng, berths, 5)[0], rng.choice(_MEN), rng.randint(150, 185)) for _ in range(count)
     ]
     time_s = 0.1
     for samples in speak_all(lines):
-        mix_in(track, samples, time_s, float(np.interp(time_s, (0, count), (0.12, 0.34))))
+        mix_in(track, samples, time_s, float(np.interp(time_s, (0, count), (0.16, 0.45))))
         time_s += len(samples) / RATE + rng.uniform(0.05, 0.3)
 
 

@@ -10,14 +10,14 @@ import numpy as np
 from pytest_vibevideo.families.kit.briefs import write_csv
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.encoding import Encoder
-from pytest_vibevideo.families.kit.palette import HEIGHT, WIDTH, Color
+from pytest_vibevideo.families.kit.palette import HEIGHT, PALETTE, WIDTH, Color
 from pytest_vibevideo.families.kit.photo import hand_held
 from pytest_vibevideo.families.physics.simulation import BOX, DURATION_S, RADIUS, Ball, Rig, Simulation, simulate
 
 COLORS: tuple[Color, ...] = ("red", "blue", "green", "yellow", "purple", "cyan")
 NOTES = {"C5": 72, "E5": 76, "G5": 79, "A5": 81, "D5": 74, "B5": 83}
 STRETCHES = 6
-FOOTAGE_S = {4: (0.0, 3.6), 5: (3.0, 5.6)}
+FOOTAGE_S = {4: (0.0, 3.6), 5: (5.2, 7.8)}
 """The times of the experiment that the footage covers."""
 
 _BALLS = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6}
@@ -74,7 +74,7 @@ def _is_well_mixed(flight: Simulation, start_s: float, end_s: float) -> bool:
     linked = {0}
     for _ in flight.states[0].positions:
         linked = linked.union(*({one.ball, other.ball} for one, other in pairs if {one.ball, other.ball} & linked))
-    return len(linked) == len(flight.states[0].positions) and sum(one.time_s < start_s for one, _ in pairs) >= 6
+    return len(linked) == len(flight.states[0].positions) and sum(one.time_s < start_s for one, _ in pairs) >= 16
 
 
 def _near_misses(rig: Rig, level: int) -> Iterator[Rig]:
@@ -120,8 +120,8 @@ def _film(flight: Simulation, level: int, path: Path) -> None:
 
     def draw(time_s: float) -> Canvas:
         canvas = bench.copy()
-        for position in flight.positions(start_s + time_s):
-            canvas.disc((position.real, position.imag), RADIUS, (104, 108, 116))
+        for color, position in zip(COLORS, flight.positions(start_s + time_s), strict=False):
+            canvas.disc((position.real, position.imag), RADIUS, PALETTE[color] if level == 5 else (104, 108, 116))
             canvas.disc((position.real - 4, position.imag - 5), 4, (214, 218, 224))
         for x in _SLATS[level]:
             canvas.box((x, top - 20, x + 56, bottom + 14), (110, 102, 96))
