@@ -62,7 +62,7 @@ def reports(project, scale):
     yield "judge --dry-run", (VIBEVIDEO, "judge", run, "--dry-run", *PANELS)
     for path in run.glob("rollouts/*/*/*/result.json"):
         path.write_text(path.read_text().replace(f'"format": {FORMAT}', '"format": 1'))
-    yield "report, pages kept, results of format 1", (VIBEVIDEO, "report", run)
+    yield "report on results of format 1, every page anew", (VIBEVIDEO, "report", run)
 
 
 def set_up(project, scale):
