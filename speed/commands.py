@@ -78,7 +78,6 @@ def set_up(project, scale):
     Path(project.env["VIBEVIDEO_CACHE"], "requirements").unlink(missing_ok=True)  # so that it is really installed
     project.agent()
     project.configure('files = { kit = "~/kit" }\nrequirements = ["kit-1-py3-none-any.whl"]')
-    project.env["VIBEVIDEO_NATURAL_VOICE"] = "0"
     run = (*PYTEST, add_tasks(project, 12), f"--run-dir={project.run}", "--sandbox=bwrap", "--system=mine")
     yield "a run with files and requirements", run
     yield "the same, continued", run

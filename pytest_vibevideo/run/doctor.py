@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -28,6 +28,7 @@ from pytest_vibevideo.run.system_status import system_statuses
 from pytest_vibevideo.sandbox import choose
 from pytest_vibevideo.suite.loader import load_suite
 from pytest_vibevideo.suite.project import project_suite
+from pytest_vibevideo.suite.slips import stray_files
 
 _ROOM_BYTES = 5 * 2**30
 
@@ -139,9 +140,9 @@ def _tried(subject: str, attempt: Callable[[], str]) -> Finding:
 
 
 def _suite(root: Path) -> str:
-    suite = load_suite(root)
+    suite, find_strays = load_suite(root), cache(stray_files)
     for task in suite.tasks.values():
-        task.verify()
+        task.verify(find_strays)
     return f"{len(suite.tasks)} tasks in {suite.root}"
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from pytest_vibevideo.agents.system import System
 from pytest_vibevideo.checks.builtin import verify_names
@@ -16,6 +17,7 @@ from pytest_vibevideo.run.resume import MissingRollouts, VideoToJudge, missing_r
 from pytest_vibevideo.run.retrying import trials_to_retry
 from pytest_vibevideo.run.run_dir import refuse_foreign_folder
 from pytest_vibevideo.sandbox.protocol import Sandbox
+from pytest_vibevideo.suite.slips import stray_files
 from pytest_vibevideo.suite.task import Task
 
 
@@ -61,10 +63,10 @@ def select(plan: Plan, trials: Sequence[Trial], executor: Executor) -> Selection
 
 
 def _verify_tasks(tasks: Sequence[Task]) -> None:
-    faults = []
+    faults, find_strays = [], cache(stray_files)
     for task in tasks:
         try:
-            task.verify()
+            task.verify(find_strays)
             verify_names(task)
             verify_images(task)
         except InputError as fault:

@@ -1,7 +1,7 @@
 """Slips of the keyboard that would make a check or a rubric drop out unnoticed."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -28,12 +28,22 @@ def rubric_slips(path: Path, rubric: Rubric) -> Iterator[str]:
                 yield f"{path}: {where}: the key {key!r} has no effect. Did you mean {meant!r}?"
 
 
-def misplaced_file(wanted: Path) -> Path | None:
-    """A file that was probably meant to be this absent one: in a folder, or under a name, that is nearly right."""
+StrayFiles = Callable[[Path], list[Path]]
+
+
+def stray_files(folder: Path) -> list[Path]:
+    """The files that no task reads, in a suite's side folder or in a folder with nearly its name."""
+    root = folder.parent
+    folders = [
+        path for path in sorted(root.glob("[!.]*/")) if path.name != "tasks" and _is_close(path.name, folder.name, 0.7)
+    ]
+    files = (file for path in folders for file in sorted(path.glob("[!.]*")))
+    return [file for file in files if file.parent != folder or not _has_task(root, file)]
+
+
+def misplaced_file(wanted: Path, strays: Sequence[Path]) -> Path | None:
+    """The stray file that was probably meant to be this absent one."""
     root, kind = wanted.parents[1], wanted.parent.name
-    folders = [path for path in sorted(root.glob("[!.]*/")) if path.name != "tasks" and _is_close(path.name, kind, 0.7)]
-    files = (file for folder in folders for file in sorted(folder.glob("[!.]*")))
-    strays = [file for file in files if file.parent != wanted.parent or not _has_task(root, file)]
     named_alike = (file for file in strays if _is_close(file.name.partition(".")[0], wanted.stem, 0.8))
     # Every rubric belongs to some task, so one that has none is this task's whatever it is called.
     unclaimed = (file for file in strays if kind == "rubrics" and file.suffix == ".json" and not _has_task(root, file))

@@ -8,7 +8,7 @@ from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.suite.rubric import Quiz, Rubric, Tags
 from pytest_vibevideo.suite.scene_spec import FlightRoute
-from pytest_vibevideo.suite.slips import SIDE_FOLDERS, misplaced_file, rubric_slips
+from pytest_vibevideo.suite.slips import SIDE_FOLDERS, StrayFiles, misplaced_file, rubric_slips, stray_files
 from pytest_vibevideo.suite.spec import AudioPolicy, TaskSpec
 from pytest_vibevideo.userfiles import read_json, read_text
 
@@ -99,8 +99,11 @@ class Task:
     def missing_inputs(self) -> list[str]:
         return [name for name in self.inputs if not (self.folder / "inputs" / name).exists()]
 
-    def verify(self) -> None:
-        """Raise now whatever would otherwise surface after a rollout was paid for."""
+    def verify(self, find_strays: StrayFiles = stray_files) -> None:
+        """Raise now whatever would otherwise surface after a rollout was paid for.
+
+        To verify many tasks, pass each the same `cache(stray_files)`, so that the suite is searched only once.
+        """
         faults = []
         for read in (lambda: self.brief, self._verify_rubric, lambda: self.quiz, lambda: self.route):
             try:
@@ -108,7 +111,7 @@ class Task:
             except InputError as fault:
                 faults.append(str(fault))
         for wanted in (path for path in map(self.side_file, SIDE_FOLDERS) if not path.exists()):
-            if found := misplaced_file(wanted):
+            if found := misplaced_file(wanted, find_strays(wanted.parent)):
                 faults.append(f"{found} is never read, and task {self.id} has no {wanted}. Rename it, or remove it.")
         if missing := self.missing_inputs():
             faults.append(

@@ -83,6 +83,7 @@ class Project:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
         self.env = {name: value for name, value in inherited.items() if not name.endswith("_API_KEY")}
         self.env["VIBEVIDEO_CACHE"] = str(cache)
+        self.env.setdefault("VIBEVIDEO_NATURAL_VOICE", "0")  # the scripts in speed/ download no voice either
 
     def task(self, task_id="tide", **details):
         return write_task(self.suite, task_id, **details)

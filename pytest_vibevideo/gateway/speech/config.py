@@ -5,6 +5,7 @@ import importlib.util
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from string import Template
 
@@ -51,7 +52,7 @@ class SpeechConfig(UserModel):
 
 @dataclass(frozen=True)
 class SpeechEngine:
-    """An engine that is ready to speak. `Speech()` is eSpeak NG; `prepare_speech` makes the others."""
+    """An engine that is ready to speak. `SpeechEngine()` is eSpeak NG; `prepare_speech` makes the others."""
 
     engine: str = "espeak"
     voices: Mapping[str, str] = field(default_factory=dict)
@@ -116,9 +117,11 @@ def language_code(text: str) -> str:
 
 
 def _kokoro(voices: dict[str, str], folder: str | None, say: Callable[[str], None]) -> SpeechEngine:
+    say_once = cache(say)
+
     def file(name: str) -> Path:
         if folder is None:
-            return _hub_file(_KOKORO, name, say)
+            return _hub_file(_KOKORO, name, say_once)
         if not (path := Path(folder, name)).is_file():
             raise InputError(f"[speech]: there is no {path}. The folder must be a copy of {_KOKORO}.")
         return path
@@ -136,8 +139,7 @@ def _hub_file(repository: str, name: str, say: Callable[[str], None] = lambda _:
 
     if isinstance(cached := try_to_load_from_cache(repository, name), str):
         return Path(cached)
-    if name.endswith(".onnx"):
-        say(f"Downloading the voice model {repository}, once")
+    say(f"Downloading the voice model {repository}, once")
     try:
         return Path(hf_hub_download(repository, name))
     except Exception as fault:  # the hub's client raises its HTTP library's errors beside its own
