@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
+from pytest_vibevideo.listing import first_few
+
 
 class VibeVideoError(Exception):
     """A fault whose message is the whole story, so it is shown without a traceback."""
@@ -44,5 +46,4 @@ def unknown_name(kind: str, name: str, known: Iterable[str]) -> InputError:
     choices = sorted(known)
     close = difflib.get_close_matches(name, choices, n=1)
     hint = f" Did you mean {close[0]!r}?" if close else ""
-    more = f" and {len(choices) - 20} more" if len(choices) > 20 else ""
-    return InputError(f"Unknown {kind} {name!r}.{hint} Known: {', '.join(choices[:20]) or 'none'}{more}.")
+    return InputError(f"Unknown {kind} {name!r}.{hint} Known: {first_few(choices, 20) or 'none'}.")

@@ -11,12 +11,12 @@ from pathlib import Path
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """A reader, or a crash, sees the old file or the new one and never a part."""
-    with room_for(path, 0) as write:
+    with reserving_space(path, 0) as write:
         write(content)
 
 
 @contextmanager
-def room_for(path: Path, size: int) -> Iterator[Callable[[str | bytes], None]]:
+def reserving_space(path: Path, size: int) -> Iterator[Callable[[str | bytes], None]]:
     """Takes the space now for one atomic write later, which a disk that has filled meanwhile cannot refuse."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
@@ -37,7 +37,7 @@ def room_for(path: Path, size: int) -> Iterator[Callable[[str | bytes], None]]:
         draft.unlink(missing_ok=True)
 
 
-def remove_drafts(folder: Path, *, deep: bool = True) -> None:
+def remove_temporary_files(folder: Path, *, deep: bool = True) -> None:
     """Those that killed writers left. Nobody may be writing there."""
     for draft in (folder.rglob if deep else folder.glob)(".*.????????.tmp"):
         draft.unlink(missing_ok=True)

@@ -69,8 +69,8 @@ class AgentSandbox:
         description += describe_packages(setup.requirements.versions(target)) if setup.requirements else ""
         description += describe_services(environment.speech.name, self.hosts, isolated=isolated)
         self.layout.lay_out(self.task, description + describe_disk(self.disk_bytes), workspace, isolated=isolated)
-        for seed in setup.seeds:
-            seed.copy(workspace, self.layout.home, environment.hidden)
+        for entry in setup.copies:
+            entry.copy(workspace, self.layout.home, environment.hidden)
         if setup.requirements:
             setup.requirements.link_into(workspace, target, isolated=isolated)
 

@@ -42,7 +42,7 @@ def _mount_point(target: str) -> str:
     return path
 
 
-def _seed_target(target: str) -> str:
+def _copy_target(target: str) -> str:
     path = posixpath.normpath(posixpath.join(WORKSPACE, re.sub(r"^~(?=/|$)", HOME, target)))
     if not f"{path}/".startswith((f"{WORKSPACE}/", f"{HOME}/")):
         raise ValueError(f'{target!r} must lie in the workspace or the home folder, as "tools" and "~/.tools" do')
@@ -122,7 +122,7 @@ class SystemConfig(UserModel):
     mcp_servers: dict[ToolName, McpServer] = {}
     args: Words = ()
     """More arguments for the harness."""
-    files: dict[str, Annotated[str, AfterValidator(_seed_target)]] = {}
+    files: dict[str, Annotated[str, AfterValidator(_copy_target)]] = {}
     """Copied, from a path relative to the config file to one in the workspace or below `~`."""
     tool_models: dict[ToolName, ToolModelConfig] = {}
     requirements: Annotated[tuple[Entry, ...], OneOrMore] = ()

@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from pytest_vibevideo.agents.workspace import disarm, host_path, inside
+from pytest_vibevideo.agents.workspace import host_path, resolve_inside, sanitize_workspace
 from pytest_vibevideo.files import file_digest
 from pytest_vibevideo.media.limits import FILE_BYTES
 from pytest_vibevideo.records.rollout import Deliverables
@@ -26,7 +26,7 @@ _PARTS_FOLDER = "partial_movie_files"
 def collect(attempt: Attempt, last_reply: str | None = None, spec: DeliverySpec | None = None) -> Deliverables:
     """Follows the manifest, and without one takes the likeliest video. The video gets a fixed name."""
     workspace = attempt.workspace.resolve()
-    files = disarm(workspace, lambda name: name.lower().endswith(".mp4") or bool(_TIMELINE.search(name)))
+    files = sanitize_workspace(workspace, lambda name: name.lower().endswith(".mp4") or bool(_TIMELINE.search(name)))
     files = [path for path in files if VENDORED_FOLDERS.isdisjoint(path.relative_to(workspace).parts)]
     remarks: list[str] = []
     manifest = _read_manifest(workspace, remarks)
@@ -34,7 +34,7 @@ def collect(attempt: Attempt, last_reply: str | None = None, spec: DeliverySpec 
     def named(key: str, *, folder_too: bool = True) -> Path | None:
         if not isinstance(name := manifest.get(key), str) or not name:
             return None
-        path = inside(workspace, host_path(workspace, name))
+        path = resolve_inside(workspace, host_path(workspace, name))
         if path and ((path.is_file() and path.stat().st_size) or (folder_too and path.is_dir())):
             return path
         remarks.append(f"submission.json names the {key} {name[:200]!r}, which is empty or not in the workspace")
@@ -64,7 +64,7 @@ def collect(attempt: Attempt, last_reply: str | None = None, spec: DeliverySpec 
 
 
 def _read_manifest(workspace: Path, remarks: list[str]) -> dict[str, object]:
-    path = inside(workspace, workspace / "submission.json")
+    path = resolve_inside(workspace, workspace / "submission.json")
     if path is None or not path.is_file():
         return {}
     try:

@@ -52,7 +52,7 @@ class Launch:
     effort: str | None
     abilities: Abilities
     protocol: Protocol | None
-    route: GatewayAccess
+    gateway: GatewayAccess
     session: str | None = None
     """The conversation to take up again. None starts one."""
     args: tuple[str, ...] = ()

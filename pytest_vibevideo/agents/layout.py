@@ -67,8 +67,8 @@ class Layout:
         with self.mounts["/run_budget.json"].open("r+", encoding="utf-8") as file:
             file.write(json.dumps(announcement).ljust(127) + "\n")
 
-    def connect(self, route: GatewayAccess, settings: Mapping[str, str]) -> None:
-        write_tts_command(self.mounts["/opt/bin/tts"], route.url, route.token)
+    def connect(self, access: GatewayAccess, settings: Mapping[str, str]) -> None:
+        write_tts_command(self.mounts["/opt/bin/tts"], access.url, access.token)
         for name, text in settings.items():
             write_atomically(self.home / name, text)
 

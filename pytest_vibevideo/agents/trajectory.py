@@ -36,7 +36,7 @@ def write_trajectory(
         ),
         steps=tuple(steps),
         final_metrics=FinalMetrics(
-            total_prompt_tokens=tokens.uncached + tokens.cache_read + tokens.cache_write if tokens else None,
+            total_prompt_tokens=tokens.prompt if tokens else None,
             total_completion_tokens=tokens.output if tokens else None,
             total_cached_tokens=tokens.cache_read if tokens else None,
             total_cost_usd=rollout.cost_usd,

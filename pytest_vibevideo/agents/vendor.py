@@ -16,7 +16,7 @@ from pytest_vibevideo.agents.invocation import GatewayAccess, Invocation
 from pytest_vibevideo.agents.preflight import probe_mcp_server, run_short_job
 from pytest_vibevideo.agents.program import ProgramSystem
 from pytest_vibevideo.agents.system import Environment
-from pytest_vibevideo.agents.workspace import inside
+from pytest_vibevideo.agents.workspace import resolve_inside
 from pytest_vibevideo.errors import InfrastructureError, InputError
 from pytest_vibevideo.gateway.speech.config import SpeechEngine
 from pytest_vibevideo.llm.keys import read_keys
@@ -153,7 +153,7 @@ class VendorSystem(ProgramSystem):
     def review(self, steps: Sequence[Step], attempt: Attempt, home: Path) -> Sequence[Step]:
         harness = self.harness
         for found in sorted(home.glob(harness.own_log))[:1] if harness.own_log and not self.secrets() else ():
-            if (log := inside(home, found)) and log.is_file() and log.stat().st_size <= MAX_LOG_BYTES:
+            if (log := resolve_inside(home, found)) and log.is_file() and log.stat().st_size <= MAX_LOG_BYTES:
                 shutil.copyfile(log, attempt.path / f"session{''.join(Path(harness.own_log or '').suffixes)}")
         if failure := harness.failure:
             steps = with_failures(steps, lambda _, text: bool(re.search(failure, text)))
@@ -205,7 +205,7 @@ class VendorSystem(ProgramSystem):
         return None if not folder or Path.home().is_relative_to(folder) else self._entry_in(folder)
 
     def _entry_in(self, folder: Path) -> Path | None:
-        entries = (path for path in folder.glob(self.harness.entry) if path.is_file() and inside(folder, path))
+        entries = (path for path in folder.glob(self.harness.entry) if path.is_file() and resolve_inside(folder, path))
         return max(entries, default=None)
 
     def _install(self, environment: Environment) -> Path:

@@ -16,7 +16,7 @@ TRIMMED_BYTES = 16 * 2**20
 TRIMMED_FILES = 1000
 
 
-def disarm(workspace: Path, is_wanted: Callable[[str], bool] = bool) -> list[Path]:
+def sanitize_workspace(workspace: Path, is_wanted: Callable[[str], bool] = bool) -> list[Path]:
     """Leave only readable plain files, folders and links that stay inside. Returns the files of wanted names.
 
     An archiver or a CI upload would follow a link to the host's own files, and hang on a pipe.
@@ -46,7 +46,7 @@ def disarm(workspace: Path, is_wanted: Callable[[str], bool] = bool) -> list[Pat
                 path.unlink()
     for link in links:
         _make_relative(link, workspace)
-    for link in [link for link in links if inside(workspace, link) is None]:
+    for link in [link for link in links if resolve_inside(workspace, link) is None]:
         link.unlink()
     return files
 
@@ -71,7 +71,7 @@ def trim(workspace: Path, keep: Collection[Path] = ()) -> None:
     scratch.remove(doomed)
 
 
-def inside(workspace: Path, path: Path) -> Path | None:
+def resolve_inside(workspace: Path, path: Path) -> Path | None:
     """Where a path really leads, if that exists and is in the workspace."""
     try:
         real = Path(os.path.realpath(path, strict=True))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePath
 
-from pytest_vibevideo.agents.workspace import inside
+from pytest_vibevideo.agents.workspace import resolve_inside
 from pytest_vibevideo.records.rollout import Deliverables
 from pytest_vibevideo.sandbox.outputs import VENDORED_FOLDERS
 from pytest_vibevideo.store import Attempt
@@ -41,7 +41,7 @@ def written_reports(attempt: Attempt, deliverables: Deliverables) -> dict[str, s
         with os.scandir(folder) as entries:
             paths += sorted(folder / entry.name for entry in entries if entry.name.lower() in _REPORTS)
     reports = {}
-    for path in filter(None, (inside(workspace, path) for path in paths)):
+    for path in filter(None, (resolve_inside(workspace, path) for path in paths)):
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
                 reports[str(path.relative_to(workspace))] = file.read(MAX_WORDS_BYTES)

@@ -8,9 +8,10 @@ from pathlib import Path
 from pytest_vibevideo.analysis.caveats import differing_conditions
 from pytest_vibevideo.analysis.gate_options import MIN_COVERAGE, GateOptions, MaxDrop
 from pytest_vibevideo.analysis.gates import FALSE_ALARMS, Gate, MetricChange, change_in, gate_on
+from pytest_vibevideo.analysis.gathering import gather_results
 from pytest_vibevideo.analysis.metrics import JUDGED_METRICS, METRICS, POINT_METRICS, comparable
 from pytest_vibevideo.analysis.permutation import smallest_p
-from pytest_vibevideo.analysis.result_set import ResultSet, SystemResults, gather_results
+from pytest_vibevideo.analysis.result_set import ResultSet, SystemResults
 from pytest_vibevideo.analysis.sample import Sample, TrialCounts, checks_asked
 from pytest_vibevideo.errors import InputError, unknown_name
 from pytest_vibevideo.records.base import Facts, Record

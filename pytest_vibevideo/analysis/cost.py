@@ -45,7 +45,7 @@ def cost_of(every: Sequence[Result], covered: Sequence[Result], score0: float | 
     metered = [result.rollout.tokens for result in covered if result.rollout]
     output = mean_of_all(tokens.output if tokens else None for tokens in metered)
     reads = mean_of_all(tokens.cache_read if tokens else None for tokens in metered)
-    inputs = mean_of_all(one.uncached + one.cache_read + one.cache_write if one else None for one in metered)
+    inputs = mean_of_all(one.prompt if one else None for one in metered)
     return Cost(
         agent=agent_spend(every),
         judges=spend(cost for result in every for cost in result.judge_costs_usd),

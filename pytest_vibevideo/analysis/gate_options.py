@@ -27,10 +27,6 @@ class GateOptions(NamedTuple):
     max_drops: Sequence[MaxDrop] | None = None
 
 
-def metric_names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
 def coverage_share(text: str) -> float:
     if not 0 <= (share := _number(text)) <= 1:
         raise ArgumentTypeError(f"give a share from 0 to 1, such as 0.9, not {text}")

@@ -16,7 +16,6 @@ from pytest_vibevideo.authoring.prompts import instructions
 from pytest_vibevideo.authoring.sources import describe_inputs
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import write_atomically
-from pytest_vibevideo.judging.threads import all_of
 from pytest_vibevideo.llm.ask import ask_json
 from pytest_vibevideo.llm.client import ModelClient
 from pytest_vibevideo.llm.request import sections
@@ -25,6 +24,7 @@ from pytest_vibevideo.records.calls import add_up
 from pytest_vibevideo.records.replies import read_replies
 from pytest_vibevideo.suite.loader import load_readable
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.threads import run_all_in_threads
 from pytest_vibevideo.userfiles import read_text
 
 
@@ -144,7 +144,7 @@ def _review_once(
     """Every model reviews, and the last one adjudicates. Each call starts from the task alone."""
     material = _material(task, files)
     ask = partial(ask_json, shape=ReviewFindings, content=material, folder=replies, system=instructions("review"))
-    answers = all_of([partial(ask, model) for model in models])
+    answers = run_all_in_threads([partial(ask, model) for model in models])
     findings = [finding for answer in answers for finding in answer.value.findings]
     rulings = _adjudicated(task, files, findings, models[-1], replies) if findings else Rulings(rulings=[])
     files, changes = edited(files, rulings.edits)

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from pytest_vibevideo.authoring.drafts import DraftRequest, draft_folder, draft_task
 from pytest_vibevideo.authoring.review import find_task, review_folder, revise
-from pytest_vibevideo.cli.money import dollars
-from pytest_vibevideo.cli.output import existing_file, print_json, read_config
+from pytest_vibevideo.cli.options import existing_file, read_config
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.catalog import find_panel
 from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.llm.client import ModelClient
 from pytest_vibevideo.llm.endpoint import resolve
+from pytest_vibevideo.report.formats import dollars_or_unknown
 from pytest_vibevideo.userfiles import typed_path
 
 
@@ -32,7 +33,7 @@ def draft(args: argparse.Namespace) -> int:
         return 0
     print("\n".join([*(f"Wrote {path}" for path in drafted.written), *(f"Check: {note}" for note in drafted.to_check)]))
     command = shlex.join(["vibevideo", "tasks", "accept", args.id, "--suite", str(root)])
-    print(f"Cost {dollars(drafted.cost_usd)}. Read the draft, and to add it to the suite run: {command}")
+    print(f"Cost {dollars_or_unknown(drafted.cost_usd)}. Read the draft, and to add it to the suite run: {command}")
     return 0
 
 
@@ -62,7 +63,7 @@ def review(args: argparse.Namespace) -> int:
             outcome = "The last round's changes have not been reviewed. Run the command again."
         else:
             outcome = "What is left is yours to mend."
-        print(f"{outcome} Cost {dollars(revision.cost_usd)}.")
+        print(f"{outcome} Cost {dollars_or_unknown(revision.cost_usd)}.")
     return 0 if revision.settled else 1
 
 

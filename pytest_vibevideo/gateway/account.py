@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pytest_vibevideo.gateway.config import GatewayConfig, ToolModel
-from pytest_vibevideo.gateway.credit import Credit
+from pytest_vibevideo.gateway.credit import DeadlineCredit
 from pytest_vibevideo.llm.errors import ProviderError
 from pytest_vibevideo.llm.keys import scrub, secret_ones
 from pytest_vibevideo.llm.retries import RetryPolicy, UnusableModelError, backoff_s
@@ -49,7 +49,7 @@ class Account:
 
     def __init__(self, config: GatewayConfig, extend: Callable[[float], None], end: Callable[[], None]) -> None:
         self.config = config
-        self.credit = Credit(extend, config.patience_s)
+        self.credit = DeadlineCredit(extend, config.patience_s)
         self.calls = {call.id: call for call in read_calls(config.call_log)}
         self.ending: GatewayEnding = "fine"
         """Anything but `fine` means that the gateway has ended the agent, and `reason` says why."""

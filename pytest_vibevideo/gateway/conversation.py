@@ -52,7 +52,7 @@ class Conversation:
         )
         tokens = call.tokens
         metrics = Metrics(
-            prompt_tokens=tokens.uncached + tokens.cache_read + tokens.cache_write,
+            prompt_tokens=tokens.prompt,
             completion_tokens=tokens.output,
             cached_tokens=tokens.cache_read,
             cost_usd=call.cost_usd,

@@ -6,7 +6,7 @@ from collections.abc import Callable
 _LEAD_S = 1.0
 
 
-class Credit:
+class DeadlineCredit:
     """Moves the deadline by the time lost to faults. Time that several calls lost together counts once.
 
     While a call is being retried, the deadline is kept a little ahead, as the retry may fail too. If the retry

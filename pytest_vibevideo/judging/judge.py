@@ -10,11 +10,11 @@ from pytest_vibevideo.errors import DamagedRecordError, InfrastructureError
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.judging.claims import ClaimReader
 from pytest_vibevideo.judging.rubric import RubricAnswer, decides_nothing
-from pytest_vibevideo.judging.threads import side_by_side
 from pytest_vibevideo.llm.ask import ASKS, NoValidAnswerError
 from pytest_vibevideo.records.judgement import Judgement, Panel
 from pytest_vibevideo.store import Attempt
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.threads import run_in_threads
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def ask_judges(judges: Sequence[Judge], evidence: Evidence, attempt: Attempt) ->
         judgement.write(path)
         return judgement
 
-    return side_by_side([partial(ask, judge) for judge in judges])
+    return run_in_threads([partial(ask, judge) for judge in judges])
 
 
 def _assess(judge: Judge, evidence: Evidence) -> Judgement:

@@ -18,10 +18,9 @@ from pytest_vibevideo.judging.judge import Judge
 from pytest_vibevideo.judging.panel_models import PanelModel, PanelModels
 from pytest_vibevideo.judging.program_checks import check_questions
 from pytest_vibevideo.judging.questions import Answer, AnswerCollector, QuestionSet
-from pytest_vibevideo.judging.quiz import mark, quiz_questions
+from pytest_vibevideo.judging.quiz import grade_answer, quiz_questions
 from pytest_vibevideo.judging.rubric import RubricAnswer, RubricReply
 from pytest_vibevideo.judging.second_look import offering_a_look, second_questions
-from pytest_vibevideo.judging.threads import all_of
 from pytest_vibevideo.judging.video_parts import View, sample_media, video_media
 from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.llm.client import ModelClient
@@ -31,6 +30,7 @@ from pytest_vibevideo.records.calls import add_up
 from pytest_vibevideo.records.judgement import DimensionScore, ItemVerdict, Judgement, QuizAnswer
 from pytest_vibevideo.records.replies import REPLIES_FOLDER, read_replies
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.threads import run_all_in_threads
 
 T = TypeVar("T")
 
@@ -81,7 +81,7 @@ class _Assessment:
 
     def judgement(self) -> Judgement:
         jobs: list[Callable[[], list[Any]]] = [self._rubric, self._quiz, self._program_checks]
-        answers, quiz, program_checks = all_of(jobs)
+        answers, quiz, program_checks = run_all_in_threads(jobs)
         verdicts = {answer.id: answer for answer in answers if isinstance(answer, ItemVerdict)}
         scores = {answer.id: answer for answer in answers if isinstance(answer, DimensionScore)}
         spent = add_up([reply for folder in self._folders for reply in read_replies(folder)])
@@ -147,7 +147,8 @@ class _Assessment:
         transcript = None if member.hears else facts.transcript_text(self._evidence)
         choices = self._ask(member, quiz_questions(quiz, self._scan.duration_s, transcript))
         return [
-            mark(question, choice, self._evidence) for question, choice in zip(quiz.questions, choices, strict=True)
+            grade_answer(question, choice, self._evidence)
+            for question, choice in zip(quiz.questions, choices, strict=True)
         ]
 
     def _program_checks(self) -> list[ItemVerdict]:

@@ -13,12 +13,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.judging.prompts import prompt, prompts_version
-from pytest_vibevideo.judging.threads import raise_worst, side_by_side
 from pytest_vibevideo.llm.ask import ask_until_valid
 from pytest_vibevideo.llm.client import ContentRefusedError, ModelClient
 from pytest_vibevideo.llm.parsing import describe_problem, finished_entries, json_object
 from pytest_vibevideo.llm.request import Media, Request
-from pytest_vibevideo.records.replies import Reply, one_asker, read_replies
+from pytest_vibevideo.records.replies import Reply, question_locked, read_replies
+from pytest_vibevideo.threads import raise_worst, run_in_threads
 
 Answer = TypeVar("Answer", covariant=True)
 Seconds = Annotated[float, Field(strict=True)]
@@ -33,7 +33,7 @@ class ReplyForm(BaseModel):
     model_config = ConfigDict(defer_build=True, allow_inf_nan=False)
 
 
-def inside(time_s: float, duration_s: float) -> float:
+def time_in_video(time_s: float, duration_s: float) -> float:
     if not 0 <= time_s <= duration_s + _OVERSHOOT_S:
         raise ValueError(f"{time_s:g} s is outside the video, which lasts {duration_s:g} s")
     return min(time_s, duration_s)
@@ -99,7 +99,7 @@ class AnswerCollector(Generic[Answer]):
         """In the order of the questions. Every batch is tried before a fault is raised."""
         if not self._set.questions:
             return []
-        with one_asker(self.folder):
+        with question_locked(self.folder):
             for reply in read_replies(self.folder):
                 self._take(reply)
             if batches := list(filter(self._open, self._set.batches(self._client.endpoint.config.max_items))):
@@ -107,7 +107,7 @@ class AnswerCollector(Generic[Answer]):
                 jobs = [partial(self._ask, batch, media, len(batches) > 1) for batch in batches]
                 # A provider has the media in its cache only once a first call has been answered.
                 lead = 1 if media.parts else 0
-                raise_worst([*side_by_side(jobs[:lead]), *side_by_side(jobs[lead:])])
+                raise_worst([*run_in_threads(jobs[:lead]), *run_in_threads(jobs[lead:])])
         return [self._answers[question.name] for question in self._set.questions]
 
     def _open(self, batch: Sequence[Question[Answer]]) -> list[Question[Answer]]:

@@ -7,7 +7,7 @@ from typing import Literal
 from pytest_vibevideo.checks.evidence import Evidence
 from pytest_vibevideo.judging import facts
 from pytest_vibevideo.judging.prompts import prompt
-from pytest_vibevideo.judging.questions import Question, QuestionSet, ReplyForm, Seconds, inside
+from pytest_vibevideo.judging.questions import Question, QuestionSet, ReplyForm, Seconds, time_in_video
 from pytest_vibevideo.llm.request import sections
 from pytest_vibevideo.media.matching.tokens import fold, has_han
 from pytest_vibevideo.records.judgement import QuizAnswer
@@ -45,7 +45,7 @@ def quiz_questions(quiz: rubric.Quiz, duration_s: float, transcript: str | None)
     return QuestionSet("quiz", f"{prompt('quiz')}\n\n{material}", questions, QuizReply)
 
 
-def mark(question: rubric.QuizQuestion, choice: QuizChoice, evidence: Evidence) -> QuizAnswer:
+def grade_answer(question: rubric.QuizQuestion, choice: QuizChoice, evidence: Evidence) -> QuizAnswer:
     grounded_in = _ground(choice, evidence)
     return QuizAnswer(
         id=question.id,
@@ -74,7 +74,7 @@ def _choice(question: rubric.QuizQuestion, duration_s: float, entry: object) -> 
     keys = {key.upper() for key in question.options} if isinstance(question.options, dict) else set()
     if len(letter) != 1 or not "A" <= letter <= "Z" or ("A" in keys and letter not in {*keys, NOT_COVERED}):
         raise ValueError("the choice must be the letter of an option, or E")
-    time_s = None if answer.time_s is None else inside(answer.time_s, duration_s)
+    time_s = None if answer.time_s is None else time_in_video(answer.time_s, duration_s)
     return answer.model_copy(update={"choice": letter, "time_s": time_s})
 
 

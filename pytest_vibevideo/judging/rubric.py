@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from pytest_vibevideo.judging.prompts import prompt
-from pytest_vibevideo.judging.questions import Question, QuestionSet, ReplyForm, Seconds, inside
+from pytest_vibevideo.judging.questions import Question, QuestionSet, ReplyForm, Seconds, time_in_video
 from pytest_vibevideo.llm.request import sections
 from pytest_vibevideo.records.checks import Verdict
 from pytest_vibevideo.records.judgement import Dimension, DimensionScore, EvidenceSpan, ItemVerdict
@@ -124,7 +124,9 @@ def _spans(spans: Sequence[AnswerSpan], duration_s: float) -> tuple[EvidenceSpan
         raise ValueError("a span ends before it starts")
     return tuple(
         EvidenceSpan(
-            start_s=inside(span.start_s, duration_s), end_s=inside(span.end_s, duration_s), channel=span.channel
+            start_s=time_in_video(span.start_s, duration_s),
+            end_s=time_in_video(span.end_s, duration_s),
+            channel=span.channel,
         )
         for span in spans
     )

@@ -17,7 +17,7 @@ from pytest_vibevideo.llm.images import texts_and_images
 from pytest_vibevideo.llm.parsing import describe_problem, json_object
 from pytest_vibevideo.llm.request import Request
 from pytest_vibevideo.records.calls import Totals, add_up
-from pytest_vibevideo.records.replies import Reply, one_asker, read_replies
+from pytest_vibevideo.records.replies import Reply, question_locked, read_replies
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -83,7 +83,7 @@ def ask_json(
         accepted.append(value)
         return None
 
-    with one_asker(folder):
+    with question_locked(folder):
         if all(map(problem_with, read_replies(folder))):
             media = texts_and_images(parts, model.endpoint, len(json.dumps(system)) + len(schema) + _QUOTED_BYTES)
             enforced, version = None if _UNENFORCEABLE.search(schema) else shape, content_key(system)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from pytest_vibevideo.errors import InfrastructureError, InputError, TransientError
-from pytest_vibevideo.files import room_for
+from pytest_vibevideo.files import reserving_space
 from pytest_vibevideo.llm import transport
 from pytest_vibevideo.llm.budget import Budget, Reservation
 from pytest_vibevideo.llm.endpoint import Endpoint
@@ -114,7 +114,7 @@ class ModelClient:
             reply = Reply(kind="chat", model=endpoint.model, prompt_version=request.prompt_version, asked=request.asked)
             path = folder / f"{reply.id}.json"
             reservation.cost_usd = 0
-            with room_for(path, _REPLY_BYTES) as keep:  # nothing is bought that a full disk would lose
+            with reserving_space(path, _REPLY_BYTES) as keep:  # nothing is bought that a full disk would lose
                 reply.write(path)  # so that a crash leaves a call of unknown cost, and not none
                 reservation.cost_usd = None
                 try:

@@ -56,9 +56,11 @@ class Price(Rates):
 
     def cost(self, tokens: Tokens, cache_write_1h: int = 0) -> float | None:
         """USD for one call. Tiers apply call by call, so never pass a sum of calls."""
-        prompt = tokens.uncached + tokens.cache_read + tokens.cache_write
         rates: dict[str, float] = {}
-        for layer in (self, *sorted((tier for tier in self.tiers if prompt > tier.above), key=lambda t: t.above)):
+        for layer in (
+            self,
+            *sorted((tier for tier in self.tiers if tokens.prompt > tier.above), key=lambda t: t.above),
+        ):
             rates |= layer.model_dump(exclude_none=True, include=set(_TABLE_KEYS))
         if "input" not in rates or "output" not in rates:
             return None
@@ -93,7 +95,7 @@ class ListPrice:
         kept = {"ephemeral_5m_input_tokens": written - cache_write_1h, "ephemeral_1h_input_tokens": cache_write_1h}
         details = {"cached_tokens": tokens.cache_read, "cache_creation_tokens": written}
         usage = litellm.Usage(
-            prompt_tokens=tokens.uncached + tokens.cache_read + tokens.cache_write,
+            prompt_tokens=tokens.prompt,
             completion_tokens=tokens.output,
             prompt_tokens_details=details
             | ({"cache_creation_token_details": kept} if written and cache_write_1h else {}),

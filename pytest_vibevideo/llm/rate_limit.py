@@ -13,7 +13,7 @@ _POLL_S = 0.05
 
 class RateLimiter:
     def __init__(self, provider: str, at_once: int) -> None:
-        self._folder = cache_folder("judge-turns") / content_key(provider)
+        self._folder = cache_folder("rate-limits") / content_key(provider)
         self._folder.mkdir(exist_ok=True)
         self._at_once = at_once
 

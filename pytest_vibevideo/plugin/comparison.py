@@ -16,8 +16,8 @@ from pytest_vibevideo.analysis.gate_options import (
     GateOptions,
     coverage_share,
     max_drop,
-    metric_names,
 )
+from pytest_vibevideo.arguments import name_list
 from pytest_vibevideo.plugin.cases import report_case
 from pytest_vibevideo.plugin.items import selected_trials
 from pytest_vibevideo.plugin.options import given
@@ -40,7 +40,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(
         "compare-to", "Fail on a drop from this run that is beyond noise, or on low coverage.", type=Path, metavar="RUN"
     )
-    add("compare-metric", METRIC_HELP, action="extend", type=metric_names, metavar="NAME")
+    add("compare-metric", METRIC_HELP, action="extend", type=name_list, metavar="NAME")
     add("min-coverage", COVERAGE_HELP, type=coverage_share, metavar="SHARE")
     add("max-drop", DROP_HELP, action="append", type=max_drop, metavar="[NAME=]AMOUNT")
     add(

@@ -28,9 +28,8 @@ class Controller:
         self.trials: dict[str, Trial] = {}
         """By node id. Empty until the run is open."""
         self.held = ExitStack()
-        self.summary: list[str] = []
         self.sections: dict[str, list[str]] = {}
-        """By their titles. They come before the leaderboard."""
+        """The terminal summary's lines, by the title of their section."""
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -133,14 +132,14 @@ class Controller:
                     self._report(session.config)
             except OSError as error:
                 folder = self.state.options.run_dir
-                self.summary.append(
+                self.sections.setdefault("leaderboard", []).append(
                     f"The report could not be written: {error}. To try again: vibevideo report {folder}"
                 )
                 session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
 
     def _report(self, config: pytest.Config) -> None:
         from pytest_vibevideo.analysis.assembly import build_leaderboard
-        from pytest_vibevideo.analysis.result_set import gather_results
+        from pytest_vibevideo.analysis.gathering import gather_results
         from pytest_vibevideo.report.defects import defect_lines
         from pytest_vibevideo.report.explanation import missed_core_lines
         from pytest_vibevideo.report.standings import terminal_lines
@@ -149,13 +148,16 @@ class Controller:
         selected = [stored.results[trial] for trial in dict.fromkeys(self.trials.values())]
         self.sections["core requirements that programs found missed"] = missed_core_lines(selected)
         self.sections["defects"] = defect_lines(selected)
-        field = gather_results([stored])
-        leaderboard = build_leaderboard(field)
-        self.summary = [*terminal_lines(leaderboard), f"Videos, records and leaderboard files: {stored.path}"]
-        if not all(field.is_complete(stored.results[trial]) for trial in self.trials.values()):
-            self.summary.append(f"To do what is missing: {self.continuing_command()}")
+        result_set = gather_results([stored])
+        leaderboard = build_leaderboard(result_set)
+        summary = self.sections["leaderboard"] = [
+            *terminal_lines(leaderboard),
+            f"Videos, records and leaderboard files: {stored.path}",
+        ]
+        if not all(result_set.is_complete(stored.results[trial]) for trial in self.trials.values()):
+            summary.append(f"To do what is missing: {self.continuing_command()}")
         config.hook.pytest_vibevideo_report(config=config, run=stored, leaderboard=leaderboard)
-        self.summary.append(f"Report: {stored.path / 'report' / 'index.html'}")
+        summary.append(f"Report: {stored.path / 'report' / 'index.html'}")
 
     def continuing_command(self) -> str:
         typed = [str(arg) for arg in self.state.config.invocation_params.args]
@@ -168,7 +170,7 @@ class Controller:
         return shlex.join(["pytest", *kept, f"--run-dir={self.state.options.run_dir}"])
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        for title, lines in (self.sections | {"leaderboard": self.summary}).items():
+        for title, lines in self.sections.items():
             if lines:
                 terminalreporter.section(title)
                 terminalreporter.write_line("\n".join(lines))

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.judge import Judge
 from pytest_vibevideo.records.costs import total
-from pytest_vibevideo.report.formats import counted, dollars
-from pytest_vibevideo.run.environment import require_funds
+from pytest_vibevideo.report.formats import counted, dollars, dollars_or_unknown
 from pytest_vibevideo.run.executor import Executor
 from pytest_vibevideo.run.forecast import EarlierRollouts, Expense, duration, judging_expenses, rollout_expenses
-from pytest_vibevideo.run.models import model_notices
+from pytest_vibevideo.run.models import model_notices, require_keys_and_prices
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.selection import Selection
 from pytest_vibevideo.tables import text_table
@@ -35,15 +34,14 @@ def dry_run_lines(plan: Plan, selection: Selection, judges: Sequence[Judge], exe
         yield f"The likely figures of {system.name} {basis}."
     yield from model_notices(plan, selection.programs, judges)
     try:
-        require_funds(plan, selection.programs)
+        require_keys_and_prices(plan, selection.programs)
     except InputError as fault:
         yield f"A real run would stop here. {fault}"
     yield "Nothing was run, and no call was made."
 
 
 def _row(expense: Expense) -> tuple[str, ...]:
-    figures = ("unknown" if usd is None else dollars(usd) for usd in (expense.likely_usd, expense.most_usd))
-    return expense.name, str(expense.count), *figures
+    return expense.name, str(expense.count), *map(dollars_or_unknown, (expense.likely_usd, expense.most_usd))
 
 
 def _cost_words(expenses: Sequence[Expense], max_cost_usd: float | None) -> str:

@@ -26,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         "--approve-videos", action="store_true", help="Save each video that Video.matches finds new or changed."
     )
     config = pluginmanager.get_plugin("pytestconfig")
-    if isinstance(config, pytest.Config) and (project := find_project(config)):
+    if isinstance(config, pytest.Config) and (project := find_benchmark_project(config)):
         from pytest_vibevideo.plugin.register import register
 
         register(pluginmanager, project)
@@ -42,7 +42,7 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(Approving(), "vibevideo-approving")
 
 
-def find_project(config: pytest.Config) -> Path | None:
+def find_benchmark_project(config: pytest.Config) -> Path | None:
     """The benchmark project that pytest was pointed at, or started in."""
     here = config.invocation_params.dir
     for start in (config.rootpath, *_named_paths(config), here):

@@ -88,9 +88,12 @@ class Items:
             if not is_offered(task, metafunc.config):
                 continue
             skip = [] if system.accepts(task) else [pytest.mark.skip(f"{system.name} has nothing for this task")]
-            name = f"{task.id}-{system.name}" + (f"-r{trial.repeat}" if plan.repeats > 1 else "")
             params.append(
-                pytest.param(trial, id=name, marks=[marks[task.category], marks[task.language], *no_timeout, *skip])
+                pytest.param(
+                    trial,
+                    id=plan.item_id(trial),
+                    marks=[marks[task.category], marks[task.language], *no_timeout, *skip],
+                )
             )
         metafunc.parametrize("vibevideo_trial", params)
 

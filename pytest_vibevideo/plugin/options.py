@@ -1,30 +1,19 @@
 """The command-line options."""
 
 import argparse
-import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pytest
 
+from pytest_vibevideo.arguments import name_list, positive
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.userfiles import path_from
 
-Number = TypeVar("Number", int, float)
-
 _PATH_OPTIONS = ("--suite", "--run-dir", "--vibevideo-config", "--compare-to")
-
-
-def _positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
-    def number(text: str) -> Number:
-        if not 0 < (value := kind(text)) < math.inf:
-            raise argparse.ArgumentTypeError(f"must be above 0, not {text}")
-        return value
-
-    return number
 
 
 def _size(text: str) -> int:
@@ -53,10 +42,6 @@ def _suite(text: str) -> Path:
     return suite_argument(text)
 
 
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("vibevideo", "benchmarking agents on making videos")
 
@@ -64,15 +49,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         shown = {"metavar": metavar} if metavar else {}
         group.addoption(name, dest=_destination(name), help=text, **shown, **more)
 
-    add("--system", "NAME", "A system to run. Repeatable. Default: baseline.", action="extend", type=_names)
+    add("--system", "NAME", "A system to run. Repeatable. Default: baseline.", action="extend", type=name_list)
     suite = "The folder that holds tasks/ and rubrics/, or `bundled`. Default: the project's, else the bundled one."
     add("--suite", "DIR", suite, type=_suite)
     add("--run-dir", "DIR", "The run folder to start or continue. Default: a new one under runs/.", type=Path)
     add("--vibevideo-config", "FILE", "Default: vibevideo.toml.", type=Path)
     add("--sandbox", "auto|docker|bwrap|none", "Where agents run. Default: auto.", type=str.lower)
-    add("--panel", "NAME", "A panel of judges. Repeatable.", action="extend", type=_names)
+    add("--panel", "NAME", "A panel of judges. Repeatable.", action="extend", type=name_list)
     add("--sheet-panel", None, "Have three judges compare a task's contact sheets at the end.", action="store_true")
-    add("--max-cost", "USD", "The most that the whole run may spend, on agents and judges.", type=_positive(float))
+    add("--max-cost", "USD", "The most that the whole run may spend, on agents and judges.", type=positive(float))
     add("--min-score", "SCORE", "Fail an item whose l3.overall is lower. From 1 to 5.", type=_score)
     add("--l2-strict", None, "Fail an item that fails a core requirement.", action="store_true")
     add(
@@ -81,9 +66,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "Fail an item whose video has a defect, as `vibevideo lint` finds.",
         action="store_true",
     )
-    add("--repeats", "K", "Rollouts of each system on each task. Default: 1.", type=_positive(int))
-    add("--time-budget", "SECONDS", "Time for each rollout. Default: the task's, or 3600.", type=_positive(float))
-    add("--cpus", "N", "CPUs for each rollout, a fraction if you like. Default: an equal share.", type=_positive(float))
+    add("--repeats", "K", "Rollouts of each system on each task. Default: 1.", type=positive(int))
+    add("--time-budget", "SECONDS", "Time for each rollout. Default: the task's, or 3600.", type=positive(float))
+    add("--cpus", "N", "CPUs for each rollout, a fraction if you like. Default: an equal share.", type=positive(float))
     add("--memory", "SIZE", "Memory for each rollout, such as 4G. Default: an equal share.", type=_size)
     add("--disk", "SIZE", "The most that each rollout may keep on disk. Default: 200G.", type=_size)
     add("--allow-host", "HOST", "A host that agents may reach, or * for all. Repeatable.", action="append")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pytest_vibevideo.records.base import Facts, Text
 
-Cause = Literal[
+FailureCause = Literal[
     "render_never_started",
     "render_started_too_late",
     "render_too_slow",
@@ -19,7 +19,7 @@ Cause = Literal[
 
 
 class Failure(Facts):
-    cause: Cause
+    cause: FailureCause
     evidence: tuple[Text, ...]
 
 

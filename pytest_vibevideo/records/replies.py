@@ -35,7 +35,7 @@ def _read(path: Path) -> Reply:
 
 
 @contextmanager
-def one_asker(folder: Path) -> Iterator[None]:
+def question_locked(folder: Path) -> Iterator[None]:
     """Of two who have the same question at the same time, the second waits and reads what the first paid for."""
     from filelock import FileLock
 

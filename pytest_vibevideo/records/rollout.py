@@ -44,6 +44,11 @@ class Tokens(Facts):
     output: int = 0
     reasoning: int = 0
 
+    @property
+    def prompt(self) -> int:
+        """All input tokens, cached or not."""
+        return self.uncached + self.cache_read + self.cache_write
+
 
 class ToolUsage(Facts):
     """What the agent's tools used of one of the system's `tool_models`."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pytest_vibevideo.analysis.comparison import Comparison, SystemComparison
 from pytest_vibevideo.analysis.gates import POWER, Gate, MetricChange
+from pytest_vibevideo.listing import first_few
 from pytest_vibevideo.report.formats import amount, counted, span
 from pytest_vibevideo.report.leaderboard_files import markdown_table
 from pytest_vibevideo.report.text_table import TextTable, table_lines, table_of
@@ -24,8 +25,7 @@ def gate_words(comparison: Comparison, system: SystemComparison, gate: Gate) -> 
         smallest = amount(gate.name, change.detectable_drop)
         words += f" An even drop of {smallest} would be caught about {POWER:.0%} of the time."
     if gate.verdict != "pass" and (worse := gate.worse_tasks):
-        more = f" and {len(worse) - _MOST_TASKS} more" if len(worse) > _MOST_TASKS else ""
-        words += f" Worse on {', '.join(worse[:_MOST_TASKS])}{more}."
+        words += f" Worse on {first_few(worse, _MOST_TASKS)}."
     return words
 
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pytest_vibevideo.analysis.comparison import Comparison
+from pytest_vibevideo.analysis.gathering import gather_results
 from pytest_vibevideo.analysis.leaderboard import Leaderboard
-from pytest_vibevideo.analysis.result_set import gather_results
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import write_atomically
 from pytest_vibevideo.records.result import Result

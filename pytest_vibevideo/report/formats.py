@@ -74,3 +74,7 @@ def span(metric: str, estimate: Estimate | None) -> str:
 
 def spent(spend: Spend) -> str:
     return "unknown" if spend.usd is None and not spend.known_usd else dollars(spend.usd, spend.known_usd)
+
+
+def dollars_or_unknown(usd: float | None) -> str:
+    return "unknown" if usd is None else dollars(usd)

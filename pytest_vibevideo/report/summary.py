@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from pytest_vibevideo.report.comparison import comparison_tables
+from pytest_vibevideo.report.headline import headline
 from pytest_vibevideo.report.leaderboard_files import markdown_table, markdown_text
 from pytest_vibevideo.report.site.views import ReportView, RolloutPage
-from pytest_vibevideo.report.standings import headline, main_table, side_tables
+from pytest_vibevideo.report.standings import main_table, side_tables
 from pytest_vibevideo.report.text_table import TextTable
 
 _MOST_ROWS = 30

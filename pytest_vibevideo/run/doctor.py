@@ -28,7 +28,7 @@ from pytest_vibevideo.run.system_status import system_statuses
 from pytest_vibevideo.sandbox import choose
 from pytest_vibevideo.suite.loader import load_suite
 from pytest_vibevideo.suite.project import project_suite
-from pytest_vibevideo.suite.slips import stray_files
+from pytest_vibevideo.suite.typos import stray_files
 
 _ROOM_BYTES = 5 * 2**30
 

@@ -1,4 +1,4 @@
-"""Making sure that agents can work, and can be paid for, before they start."""
+"""Preparing the sandbox, toolchain, GPU and voice that agents work with."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -8,7 +8,6 @@ from pytest_vibevideo.agents.system import Environment, System
 from pytest_vibevideo.errors import InputError, VibeVideoError
 from pytest_vibevideo.llm.prices import price_condition
 from pytest_vibevideo.records.run import Limits, Run
-from pytest_vibevideo.run.models import require_usable_model, require_used_prices, speech_retirement
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.voice import agents_speech, needs_voice
 from pytest_vibevideo.sandbox.protocol import Sandbox, SupportsGpu, SupportsImage
@@ -16,26 +15,6 @@ from pytest_vibevideo.suite.task import Task
 
 RENDERER = "gpu_renderer"
 SPEECH_ENGINE = "speech_engine"
-
-
-def require_funds(plan: Plan, systems: Sequence[System]) -> None:
-    require_used_prices(plan.config, plan.config_file)
-    if any(not system.bundled for system in systems) and (retirement := speech_retirement(plan.speech)):
-        retirement.refuse_if_past()
-    for system in systems:
-        try:
-            require_usable_model(system, plan.config)
-            system.require_keys()
-        except InputError as fault:
-            raise InputError(f"The system {system.name} cannot run: {fault}") from None
-        if system.ceiling_usd(plan.speech) is None and plan.options.max_cost_usd is not None:
-            if system.info.model and not system.model:
-                raise InputError(f"--max-cost cannot hold for {system.name}, whose calls do not pass the gateway.")
-            unpriced = next((model.name for model in system.models if model.price is None), None)
-            raise InputError(
-                f"--max-cost cannot hold for {system.name}: the price of {unpriced or plan.speech.engine} is unknown. "
-                f'Give it under [prices."{unpriced or plan.speech.engine}"] in {plan.config_file}.'
-            )
 
 
 def prepare_environment(

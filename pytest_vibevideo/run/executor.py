@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pytest_vibevideo.agents.system import Environment, System
 from pytest_vibevideo.checks.readiness import prepare_models
-from pytest_vibevideo.run.limits import capacity_of, clipped
+from pytest_vibevideo.run.limits import capacity_of, clamp_share
 from pytest_vibevideo.sandbox.admission import admitted
 from pytest_vibevideo.sandbox.protocol import OpenSandbox, Sandbox, Share
 from pytest_vibevideo.suite.task import Task
@@ -38,5 +38,5 @@ class Executor:
     def slot(self, want: Share, environment: Environment | None) -> Iterator[Slot]:
         """Waits for the share. Work in the slot raises `MachineLostError` when it should be done in another."""
         capacity = capacity_of(environment.sandbox if environment else None)
-        with admitted(clipped(want, capacity), capacity) as share:
+        with admitted(clamp_share(want, capacity), capacity) as share:
             yield Slot(share, environment, lambda request, enter: measure(request, share, self.open_sandbox, enter))

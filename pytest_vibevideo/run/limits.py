@@ -15,7 +15,7 @@ from pytest_vibevideo.sandbox.protocol import OpenSandbox, Sandbox, Share
 PAPER_LIMITS = Limits(cpus=8, memory_bytes=32 * 2**30, time_budget_s=3600, allow_hosts=("*",), gpu="none")
 
 
-def settle_sandbox(
+def choose_run_sandbox(
     options: Options, earlier: Limits | None, systems: Sequence[System], open_sandbox: OpenSandbox
 ) -> Sandbox | None:
     if not any(system.runs_code for system in systems):
@@ -28,7 +28,7 @@ def capacity_of(sandbox: Sandbox | None) -> Share:
     return (sandbox or choose_sandbox("none")).capacity()
 
 
-def settle_limits(
+def choose_limits(
     options: Options,
     earlier: Limits | None,
     systems: Sequence[System],
@@ -67,7 +67,7 @@ def roomiest(capacities: Sequence[Share], want: Share) -> Share:
     return max(capacities, key=lambda one: (min(one.cpus, want.cpus), one.memory_bytes))
 
 
-def clipped(want: Share, capacity: Share) -> Share:
+def clamp_share(want: Share, capacity: Share) -> Share:
     """A finished rollout can be scanned on a machine smaller than the one that made it."""
     return Share(min(want.cpus, capacity.cpus), min(want.memory_bytes, capacity.memory_bytes))
 

@@ -16,7 +16,6 @@ from pytest_vibevideo.gateway.speech import hosted
 from pytest_vibevideo.gateway.speech.config import SpeechEngine, prepare_speech
 from pytest_vibevideo.judging.catalog import default_panels
 from pytest_vibevideo.judging.rubric import RubricReply
-from pytest_vibevideo.judging.threads import all_of
 from pytest_vibevideo.judging.video_parts import View, sample_media
 from pytest_vibevideo.llm.client import PROBE_TOKENS, ModelClient
 from pytest_vibevideo.llm.endpoint import Endpoint, resolve
@@ -27,6 +26,7 @@ from pytest_vibevideo.records.calls import Call, Cause, other_models
 from pytest_vibevideo.run.config import Config
 from pytest_vibevideo.run.panels import panel_models
 from pytest_vibevideo.run.system_status import system_statuses
+from pytest_vibevideo.threads import run_all_in_threads
 
 _SPOKEN = "Hello."
 _FIXES: dict[Cause | None, str] = {
@@ -69,7 +69,7 @@ def plan_probes(config: Config, config_file: Path) -> list[LiveProbe]:
 
 
 def run_probes(probes: list[LiveProbe]) -> list[Finding]:
-    return all_of([partial(_finding, probe) for probe in probes])
+    return run_all_in_threads([partial(_finding, probe) for probe in probes])
 
 
 def _finding(probe: LiveProbe) -> Finding:

@@ -1,4 +1,4 @@
-"""What can be known of a run's models before any call: whether they are still served, and what they cost."""
+"""Checking a run's models before any call: that they are still served, and have keys and prices."""
 
 import difflib
 from collections.abc import Iterator, Sequence
@@ -107,3 +107,23 @@ def _applies(name: str, price: Price, model: str, api_base: str | None) -> bool:
         if isinstance(find_model(model, api_base=api_base, prices={name: price}).price, Price):
             return True
     return isinstance(find_price(model, {name: price}), Price)
+
+
+def require_keys_and_prices(plan: Plan, systems: Sequence[System]) -> None:
+    require_used_prices(plan.config, plan.config_file)
+    if any(not system.bundled for system in systems) and (retirement := speech_retirement(plan.speech)):
+        retirement.refuse_if_past()
+    for system in systems:
+        try:
+            require_usable_model(system, plan.config)
+            system.require_keys()
+        except InputError as fault:
+            raise InputError(f"The system {system.name} cannot run: {fault}") from None
+        if system.ceiling_usd(plan.speech) is None and plan.options.max_cost_usd is not None:
+            if system.info.model and not system.model:
+                raise InputError(f"--max-cost cannot hold for {system.name}, whose calls do not pass the gateway.")
+            unpriced = next((model.name for model in system.models if model.price is None), None)
+            raise InputError(
+                f"--max-cost cannot hold for {system.name}: the price of {unpriced or plan.speech.engine} is unknown. "
+                f'Give it under [prices."{unpriced or plan.speech.engine}"] in {plan.config_file}.'
+            )

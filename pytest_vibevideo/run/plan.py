@@ -49,6 +49,10 @@ class Plan:
             if system.runs_code == runs_code
         ]
 
+    def item_id(self, trial: Trial) -> str:
+        """What pytest shows in brackets after the test's name."""
+        return f"{trial.task}-{trial.system}" + (f"-r{trial.repeat}" if self.repeats > 1 else "")
+
     def _expected_length(self, task: Task) -> tuple[float, float]:
         return time_budget_s(task, self.options.time_budget_s), task.spec.delivery.pixels
 

@@ -12,13 +12,12 @@ from pytest_vibevideo.run.environment import (
     gpu_environment,
     prepare_environment,
     require_browser,
-    require_funds,
     system_environment,
 )
 from pytest_vibevideo.run.executor import Executor
 from pytest_vibevideo.run.forecast import judging_expenses, rollout_expenses
 from pytest_vibevideo.run.limits import require_room
-from pytest_vibevideo.run.models import model_notices
+from pytest_vibevideo.run.models import model_notices, require_keys_and_prices
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.resume import VideoToJudge
 from pytest_vibevideo.run.selection import Selection
@@ -46,7 +45,7 @@ def preflight(
     """Raises `InputError` for whatever would spoil a rollout or its judging."""
     earlier, programs, missing = selection.earlier, selection.programs, selection.missing
     sandbox, limits = selection.sandbox, selection.limits
-    require_funds(plan, programs)
+    require_keys_and_prices(plan, programs)
     executor.prepare(selection.tasks, programs, say)
     videos = selection.videos_to_judge(plan) if judges else []
     awaited = _verify_judges(plan, selection, judges, videos)

@@ -9,7 +9,6 @@ from pathlib import Path
 from pytest_vibevideo.checks.evidence import gather_evidence
 from pytest_vibevideo.errors import InfrastructureError, InputError
 from pytest_vibevideo.judging.judge import Judge, stored_judgement
-from pytest_vibevideo.judging.threads import raise_worst, side_by_side
 from pytest_vibevideo.records.judgement import Judgement
 from pytest_vibevideo.records.result import Result
 from pytest_vibevideo.records.rollout import Deliverables
@@ -20,6 +19,7 @@ from pytest_vibevideo.run.run_dir import copy_task_files, recorded_suite
 from pytest_vibevideo.store import Attempt, RunFolder, StoredRun
 from pytest_vibevideo.suite.loader import load_suite
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.threads import raise_worst, run_in_threads
 from pytest_vibevideo.trial.judge import judge_video
 from pytest_vibevideo.trial.outcome import stop_reason
 from pytest_vibevideo.trial.results import record_exception, save_result
@@ -121,7 +121,7 @@ def judge_backlog(backlog: Backlog, report: Callable[[Result, Sequence[str]], No
         report(result, explain_faults(faults, folder.path))
 
     jobs = [partial(judge_one, video) for video in backlog.videos]
-    raise_worst(side_by_side(jobs, VIDEOS_AT_ONCE))
+    raise_worst(run_in_threads(jobs, VIDEOS_AT_ONCE))
 
 
 def _tasks(stored: StoredRun, named: Path | None) -> dict[str, Task]:

@@ -10,7 +10,7 @@ from pytest_vibevideo.trial.history import History
 
 def trials_to_retry(plan: Plan, selected: Sequence[Trial]) -> list[Trial]:
     """They are named by the ids of their items."""
-    ids = {f"{one.task}-{one.system}" + (f"-r{one.repeat}" if plan.repeats > 1 else ""): one for one in selected}
+    ids = {plan.item_id(trial): trial for trial in selected}
     for name in plan.options.retry:
         if name not in ids:
             raise InputError(f"--retry-rollout: {unknown_name('item', name, ids)}")

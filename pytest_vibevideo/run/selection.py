@@ -11,14 +11,14 @@ from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.records.result import Trial
 from pytest_vibevideo.records.run import Limits, Run
 from pytest_vibevideo.run.executor import Executor
-from pytest_vibevideo.run.limits import settle_limits, settle_sandbox
+from pytest_vibevideo.run.limits import choose_limits, choose_run_sandbox
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.resume import MissingRollouts, VideoToJudge, missing_rollouts, videos_to_judge
 from pytest_vibevideo.run.retrying import trials_to_retry
 from pytest_vibevideo.run.run_dir import refuse_foreign_folder
 from pytest_vibevideo.sandbox.protocol import Sandbox
-from pytest_vibevideo.suite.slips import stray_files
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.suite.typos import stray_files
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,8 @@ def select(plan: Plan, trials: Sequence[Trial], executor: Executor) -> Selection
 
     earlier = Run.read_if_there(plan.folder.record)
     recorded = earlier.limits if earlier else None
-    sandbox = settle_sandbox(plan.options, recorded, systems, executor.open_sandbox)
-    limits = settle_limits(plan.options, recorded, systems, sandbox, executor.capacities(sandbox))
+    sandbox = choose_run_sandbox(plan.options, recorded, systems, executor.open_sandbox)
+    limits = choose_limits(plan.options, recorded, systems, sandbox, executor.capacities(sandbox))
     missing = missing_rollouts(plan, trials, limits) if earlier else MissingRollouts(list(trials))
     to_retry = trials_to_retry(plan, trials)
     missing = MissingRollouts(list(dict.fromkeys([*missing.trials, *to_retry])), missing.outdated)

@@ -28,12 +28,12 @@ def shard_of(plan: Plan, selected: Sequence[Trial]) -> Shard | None:
         return None
     number, count = place
     elsewhere = was.elsewhere if was else ()
-    hands = deal(plan, set(selected) - {*elsewhere, *(earlier.trials if earlier else ())}, count)
-    others = (trial for other, hand in enumerate(hands, 1) if other != number for trial in hand)
+    shards = split_into_shards(plan, set(selected) - {*elsewhere, *(earlier.trials if earlier else ())}, count)
+    others = (trial for other, shard in enumerate(shards, 1) if other != number for trial in shard)
     return Shard(number=number, count=count, elsewhere=(*elsewhere, *others))
 
 
-def deal(plan: Plan, trials: set[Trial], count: int) -> list[list[Trial]]:
+def split_into_shards(plan: Plan, trials: set[Trial], count: int) -> list[list[Trial]]:
     """Longest first, each to the shard with least so far. Whole tasks where that balances, so that each can rank."""
     by_task = len({trial.task for trial in trials}) >= MIN_TASKS_A_SHARD * count
     groups = defaultdict(list)
@@ -41,13 +41,13 @@ def deal(plan: Plan, trials: set[Trial], count: int) -> list[list[Trial]]:
         is_compared = plan.suite.tasks[trial.task].spec.contact_sheet  # its panel needs all videos in one place
         groups[trial.task if by_task or is_compared else trial].append(trial)
     weighed = [(sum(expected_s(plan, trial) for trial in group), group) for group in groups.values()]
-    hands: list[list[Trial]] = [[] for _ in range(count)]
+    shards: list[list[Trial]] = [[] for _ in range(count)]
     loads = [(0.0, place) for place in range(count)]
     for seconds, group in sorted(weighed, key=lambda entry: -entry[0]):
         load, place = loads[0]
-        hands[place] += group
+        shards[place] += group
         heapq.heapreplace(loads, (load + seconds, place))
-    return hands
+    return shards
 
 
 def expected_s(plan: Plan, trial: Trial) -> float:

@@ -10,7 +10,6 @@ from functools import cached_property, partial
 from pytest_vibevideo.errors import InfrastructureError, InputError
 from pytest_vibevideo.files import content_key, write_atomically
 from pytest_vibevideo.judging.sheets import DEFAULT_JUDGES, ask_for_marks, ceiling_usd, instructions
-from pytest_vibevideo.judging.threads import side_by_side
 from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.llm.client import ModelClient
 from pytest_vibevideo.llm.endpoint import resolve
@@ -30,6 +29,7 @@ from pytest_vibevideo.records.sheets import (
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.store import Attempt
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.threads import run_in_threads
 
 
 def sheet_panels(plan: Plan, trials: Collection[Trial]) -> list["SheetPanel"]:
@@ -140,7 +140,7 @@ class SheetPanel:
             partial(ask_for_marks, self.judges[name], self.task, sheets, folder / ROUND_REPLIES / name)
             for name in waiting
         ]
-        answers = dict(zip(waiting, side_by_side(asks), strict=True))
+        answers = dict(zip(waiting, run_in_threads(asks), strict=True))
         marks = {name: answer for name, answer in answers.items() if not isinstance(answer, Exception)}
         cost = add_up(read_replies(folder / ROUND_REPLIES)).cost_usd
         one.model_copy(update={"marks": one.marks | marks, "cost_usd": cost}).write(folder / ROUND_FILE)

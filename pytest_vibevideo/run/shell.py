@@ -19,7 +19,7 @@ from pytest_vibevideo.llm.providers import Model
 from pytest_vibevideo.records.calls import read_totals
 from pytest_vibevideo.records.run import Run
 from pytest_vibevideo.run.environment import conditions_of, environment_for, prepare_environment, system_environment
-from pytest_vibevideo.run.limits import clipped, settle_limits, settle_sandbox
+from pytest_vibevideo.run.limits import choose_limits, choose_run_sandbox, clamp_share
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.sandbox import scratch
 from pytest_vibevideo.sandbox.choose import choose_sandbox
@@ -58,9 +58,9 @@ def _agent_sandbox(plan: Plan, task_id: str, attempt: Attempt, say: Say) -> Agen
     system.verify([task])
     run = Run.read_if_there(plan.folder.record)
     recorded = run.limits if run else None
-    sandbox = settle_sandbox(plan.options, recorded, [system], choose_sandbox)
+    sandbox = choose_run_sandbox(plan.options, recorded, [system], choose_sandbox)
     assert sandbox, "a program runs code"
-    limits = settle_limits(plan.options, recorded, [system], sandbox)
+    limits = choose_limits(plan.options, recorded, [system], sandbox)
     environment = prepare_environment(plan, sandbox, [system], [task], say)
     system.prepare(system_environment(system, environment), say)
     conditions = conditions_of(environment, [], limits, [task], say)
@@ -106,7 +106,7 @@ def _run_command(sandbox: AgentSandbox, gateway: Gateway, command: Sequence[str]
         f"#!/bin/sh\nprintf %s {shlex.quote(invocation.stdin)} | {shlex.join(invocation.command)}\n", "utf-8"
     )
     starter.chmod(0o755)
-    share = clipped(Share(limits.cpus, limits.memory_bytes), environment.sandbox.capacity())
+    share = clamp_share(Share(limits.cpus, limits.memory_bytes), environment.sandbox.capacity())
     job = sandbox.job(invocation, gateway, share)
     job = replace(job, command=command, console=console, mounts={**job.mounts, "/opt/bin/start-agent": starter})
     code = environment.sandbox.run(job, Deadline(_MAX_SESSION_S)).code

@@ -8,19 +8,20 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 from pytest_vibevideo.errors import InputError
-from pytest_vibevideo.files import remove_drafts
+from pytest_vibevideo.files import remove_temporary_files
 from pytest_vibevideo.judging.judge import Judge
-from pytest_vibevideo.judging.threads import all_of
 from pytest_vibevideo.llm.budget import Budget
 from pytest_vibevideo.records.result import Result, Trial
 from pytest_vibevideo.records.run import Limits, Run, Shard
+from pytest_vibevideo.run.changes import record_mounts, refuse_changes
 from pytest_vibevideo.run.plan import Plan
 from pytest_vibevideo.run.preflight import Preflight, Probe
-from pytest_vibevideo.run.resume import missing_rollouts, record_mounts, refuse_changes
+from pytest_vibevideo.run.resume import missing_rollouts
 from pytest_vibevideo.run.retrying import set_aside
 from pytest_vibevideo.run.run_dir import copy_task_files, task_info
 from pytest_vibevideo.run.selection import Selection
 from pytest_vibevideo.suite.loader import BUNDLED
+from pytest_vibevideo.threads import run_all_in_threads
 from pytest_vibevideo.trial.results import save_result
 
 
@@ -58,7 +59,7 @@ def open_run(plan: Plan, selection: Selection, run: Run, probes: Sequence[Probe]
     budget = Budget(folder.path, plan.options.max_cost_usd)
     # With the budget spent, no rollout will be bought that a probe could save.
     is_spent = selection.earlier and budget.limit_usd is not None and budget.spent_usd() >= budget.limit_usd
-    probes_usd = 0 if is_spent else sum(filter(None, all_of(probes)))
+    probes_usd = 0 if is_spent else sum(filter(None, run_all_in_threads(probes)))
     with folder.locked():
         if Run.read_if_there(folder.record) != selection.earlier:
             raise InputError(f"Another command has just changed {folder.path}. Try again.")
@@ -67,8 +68,8 @@ def open_run(plan: Plan, selection: Selection, run: Run, probes: Sequence[Probe]
             budget.charge(probes_usd)
         copy_task_files(selection.tasks, folder)
         record_mounts(plan, selection.programs)
-        remove_drafts(folder.path, deep=False)
-        remove_drafts(folder.path / "report")
+        remove_temporary_files(folder.path, deep=False)
+        remove_temporary_files(folder.path / "report")
         for trial in selection.to_retry:
             set_aside(plan, trial)
         for trial in selection.missing.trials:

@@ -35,7 +35,7 @@ class Sampler:
                 pause_s = PAUSE_FACTOR * self._timed(self._sample)
             time.sleep(max(INTERVAL_S, pause_s))
 
-    def final_check(self) -> None:
+    def final_sample(self) -> None:
         """When the program has exited, and what it left behind is still running."""
         if self.lock.acquire(timeout=2):  # never released: this sample must stay the last
             self._timed(self.outputs.search)

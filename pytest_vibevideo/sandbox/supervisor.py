@@ -92,7 +92,7 @@ class Supervisor:
         code = 128 - status if status < 0 else status
         out_of_memory = code == 128 + signal.SIGKILL and self.oom_kills() > self.recent_oom_kills[0]
         if self.sampler:
-            self.sampler.final_check()
+            self.sampler.final_sample()
         self.end_all()
         breach = self.quota.final_check() if self.quota else None
         reason = "out_of_disk" if breach else "out_of_memory" if out_of_memory else "exited"

@@ -8,8 +8,8 @@ from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.suite.lint_measures import measure_faults
 from pytest_vibevideo.suite.lint_rules import quiz_faults, rubric_faults, spec_faults
 from pytest_vibevideo.suite.loader import Suite, load_readable
-from pytest_vibevideo.suite.slips import SIDE_FOLDERS
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.suite.typos import SIDE_FOLDERS
 from pytest_vibevideo.suite.wording import near_duplicates
 
 

@@ -9,9 +9,9 @@ from pydantic import JsonValue
 
 from pytest_vibevideo.records.judgement import DIMENSIONS
 from pytest_vibevideo.suite.rubric import OpenModel, Rubric
-from pytest_vibevideo.suite.slips import misspelt_keys
 from pytest_vibevideo.suite.spec import CATEGORIES
 from pytest_vibevideo.suite.task import Task
+from pytest_vibevideo.suite.typos import misspelt_keys
 from pytest_vibevideo.suite.wording import near_duplicates
 
 Faults = Iterator[tuple[str, str]]

@@ -8,8 +8,8 @@ from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.suite.rubric import Quiz, Rubric, Tags
 from pytest_vibevideo.suite.scene_spec import FlightRoute
-from pytest_vibevideo.suite.slips import SIDE_FOLDERS, StrayFiles, misplaced_file, rubric_slips, stray_files
 from pytest_vibevideo.suite.spec import AudioPolicy, TaskSpec
+from pytest_vibevideo.suite.typos import SIDE_FOLDERS, StrayFiles, misplaced_file, rubric_typos, stray_files
 from pytest_vibevideo.userfiles import read_json, read_text
 
 EDUCATION = ("lessons", "papers")
@@ -122,5 +122,5 @@ class Task:
             raise InputError("\n".join(faults))
 
     def _verify_rubric(self) -> None:
-        if self.rubric and (slips := list(rubric_slips(self.side_file("rubrics"), self.rubric))):
-            raise InputError("\n".join(slips))
+        if self.rubric and (typos := list(rubric_typos(self.side_file("rubrics"), self.rubric))):
+            raise InputError("\n".join(typos))

@@ -4,7 +4,7 @@ from threadpoolctl import threadpool_limits
 
 from accuracy.statistics import coverage, gate_rates, rating_recovery
 from pytest_vibevideo.records.judgement import Panel
-from pytest_vibevideo.report.standings import headline
+from pytest_vibevideo.report.headline import headline
 from tests.support.results import board_of, judged, lost, made, rows, stored
 
 pytestmark = pytest.mark.slow

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from pytest_vibevideo.gateway.credit import Credit
+from pytest_vibevideo.gateway.credit import DeadlineCredit
 from pytest_vibevideo.llm.errors import retry_after_s
 from pytest_vibevideo.llm.providers import find_model
 from tests.support.gateway import KEY, PLAIN_COST, PROTOCOLS, wait_until
@@ -86,7 +86,7 @@ def test_calls_that_wait_together_are_credited_once(rig):
 
 def test_credit_is_the_union_of_lost_spans_up_to_the_limit():
     given = []
-    credit = Credit(given.append, 10)
+    credit = DeadlineCredit(given.append, 10)
     for span in [(0, 3), (1, 2), (2, 4), (8, 9), (20, 99)]:
         credit.lose(*span)
     assert given == [3, 1, 1, 5]

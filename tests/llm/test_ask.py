@@ -9,7 +9,6 @@ from PIL import Image
 from pydantic import BaseModel, Field
 
 from pytest_vibevideo.errors import FatalError, InfrastructureError, InputError, TransientError
-from pytest_vibevideo.judging.threads import side_by_side
 from pytest_vibevideo.llm.ask import NoValidAnswerError, ask_json
 from pytest_vibevideo.llm.budget import Budget, BudgetExhaustedError
 from pytest_vibevideo.llm.client import ModelClient
@@ -17,6 +16,7 @@ from pytest_vibevideo.llm.endpoint import ModelConfig, resolve
 from pytest_vibevideo.llm.images import sample_image
 from pytest_vibevideo.llm.retries import UnusableModelError
 from pytest_vibevideo.records.replies import read_replies
+from pytest_vibevideo.threads import run_in_threads
 from tests.support.judges import KEY
 from tests.support.providers import Reply, Usage, in_turn
 from tests.support.providers.seen import attachments, contents, text_of
@@ -93,7 +93,7 @@ def test_no_answer_is_made_up(provider, model, folder):
 
 def test_the_same_question_from_two_threads_is_one_call(provider, model, folder):
     provider.script = Reply(GOOD.text, delay_s=0.2)
-    answers = side_by_side([lambda: ask_json(model(), Opinion, "Rate.", folder).value.score] * 2)
+    answers = run_in_threads([lambda: ask_json(model(), Opinion, "Rate.", folder).value.score] * 2)
     assert (answers, len(provider.requests)) == ([4, 4], 1)
 
 
@@ -168,7 +168,7 @@ def test_calls_at_one_time_are_limited_across_clients(provider, model, folder):
         return GOOD
 
     provider.script = script
-    side_by_side([lambda n=n: ask_json(model(concurrency=2), Opinion, f"Rate {n}.", folder) for n in range(6)])
+    run_in_threads([lambda n=n: ask_json(model(concurrency=2), Opinion, f"Rate {n}.", folder) for n in range(6)])
     assert (len(most), max(most)) == (6, 2)
 
 

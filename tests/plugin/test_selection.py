@@ -116,7 +116,7 @@ def test_an_unrelated_project_is_left_alone(tmp_path):
         "def test_theirs(request):\n"
         "    assert request.config.getoption('system') == 'linux'\n"
         "    ours = {name.partition('.')[2] for name in sys.modules if name.startswith('pytest_vibevideo.')}\n"
-        "    assert ours == {'plugin', 'plugin.entry', 'marker'}\n"
+        "    assert ours == {'plugin', 'plugin.entry', 'marker', 'progress'}\n"
     )
 
     run = subprocess.run(

@@ -141,9 +141,9 @@ def test_a_skip_a_bad_choice_and_a_full_disk_store_nothing(run, ballots, monkeyp
 
 def test_a_file_that_cannot_be_copied_is_left_out(run, ballots, capsys):
     next(run.glob("rollouts/stoat/tide/*/*/video.mp4")).write_text("<html>")
-    ballot = ballots.place_of("one").ballot
+    ballot = ballots.progress_of("one").ballot
     ballots.answer(ballot.id, "left")
-    assert ({ballot.left.trial.system, ballot.right.trial.system}, ballots.place_of("one").ballot) == (
+    assert ({ballot.left.trial.system, ballot.right.trial.system}, ballots.progress_of("one").ballot) == (
         {"heron", "otter"},
         None,
     )
@@ -152,7 +152,7 @@ def test_a_file_that_cannot_be_copied_is_left_out(run, ballots, capsys):
 
 def test_open_pairs_are_limited(run, ballots, monkeypatch):
     monkeypatch.setattr(ballots_module, "MOST_OPEN", 2)
-    first, *_ = (ballots.place_of(rater).ballot for rater in "abc")
+    first, *_ = (ballots.progress_of(rater).ballot for rater in "abc")
     assert (ballots.answer(first.id, "left"), len(list(run.glob("votes/open/*")))) == (False, 2)
 
 
@@ -168,23 +168,23 @@ def test_pairs_and_tasks_are_balanced_and_sides_are_shuffled():
 
 
 def test_a_restarted_or_second_server_has_the_raters_place_and_counts_a_pair_once(run, ballots, tmp_path):
-    ballots.answer(ballots.place_of("one").ballot.id, None)
-    place, other = ballots.place_of("one"), server_of(run, tmp_path)
-    assert (other.place_of("one"), place.answered) == (place, 1)
+    ballots.answer(ballots.progress_of("one").ballot.id, None)
+    place, other = ballots.progress_of("one"), server_of(run, tmp_path)
+    assert (other.progress_of("one"), place.answered) == (place, 1)
     assert ballots.answer(place.ballot.id, "left") == other.answer(place.ballot.id, "right") is True
-    other.answer(other.place_of("one").ballot.id, "tie")
-    assert [one.place_of("one").ballot for one in (ballots, other)] == [None, None]  # the skip does not return
+    other.answer(other.progress_of("one").ballot.id, "tie")
+    assert [one.progress_of("one").ballot for one in (ballots, other)] == [None, None]  # the skip does not return
     assert sorted(vote.choice for vote in read_votes(run).votes) == ["left", "tie"]
 
 
 def test_undo_takes_back_a_skip_once_and_never_another_raters_answer(run, ballots):
-    voted = ballots.place_of("one").ballot.id
+    voted = ballots.progress_of("one").ballot.id
     ballots.answer(voted, "left")
-    skipped = ballots.place_of("one").ballot
+    skipped = ballots.progress_of("one").ballot
     ballots.answer(skipped.id, None)
     for rater, answer in (("two", voted), ("one", skipped.id), ("one", skipped.id)):
         ballots.undo(rater, answer)
-    place = ballots.place_of("one")
+    place = ballots.progress_of("one")
     assert (place.ballot.left, place.ballot.right, place.last.id, place.answered) == (
         skipped.left,
         skipped.right,
@@ -194,9 +194,9 @@ def test_undo_takes_back_a_skip_once_and_never_another_raters_answer(run, ballot
 
 
 def test_a_damaged_vote_is_asked_for_again(run, ballots, tmp_path):
-    ballots.answer(ballots.place_of("one").ballot.id, "left")
+    ballots.answer(ballots.progress_of("one").ballot.id, "left")
     next(run.glob("votes/*.json")).write_text("")
-    assert server_of(run, tmp_path).place_of("one").answered == 0
+    assert server_of(run, tmp_path).progress_of("one").answered == 0
 
 
 @pytest.mark.slow

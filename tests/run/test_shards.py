@@ -5,7 +5,7 @@ import shutil
 from pytest_vibevideo.cli.main import main
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.run.plan import load_plan
-from pytest_vibevideo.run.shards import deal, expected_s
+from pytest_vibevideo.run.shards import expected_s, split_into_shards
 
 
 def test_shards_split_the_selection_and_a_report_notices_gaps_and_overlaps(project, capsys):
@@ -45,7 +45,7 @@ def test_shards_are_balanced_and_keep_tasks_whole_where_they_can(project):
     plan = load_plan(Options(project.run, ("a", "b", "baseline"), project.suite, project=project.path, repeats=2))
 
     for count, tasks_held in ((4, 40), (16, None)):
-        hands = deal(plan, set(plan.trials()), count)
+        hands = split_into_shards(plan, set(plan.trials()), count)
         assert sorted(map(str, (trial for hand in hands for trial in hand))) == sorted(map(str, plan.trials()))
         loads = [sum(expected_s(plan, trial) for trial in hand) for hand in hands]
         assert max(loads) <= 1.03 * sum(loads) / count

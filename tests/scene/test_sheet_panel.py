@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from pytest_vibevideo.analysis.assembly import build_leaderboard
-from pytest_vibevideo.analysis.result_set import gather_results
+from pytest_vibevideo.analysis.gathering import gather_results
 from pytest_vibevideo.media.snapshots import contact_sheet
 from pytest_vibevideo.records.sheets import read_rounds
 from pytest_vibevideo.store import RunFolder

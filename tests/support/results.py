@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pytest_vibevideo.analysis.assembly import build_leaderboard
-from pytest_vibevideo.analysis.result_set import gather_results
+from pytest_vibevideo.analysis.gathering import gather_results
 from pytest_vibevideo.records.checks import Check
 from pytest_vibevideo.records.faults import Fault
 from pytest_vibevideo.records.judgement import DIMENSIONS, DimensionScore, ItemVerdict, Judgement

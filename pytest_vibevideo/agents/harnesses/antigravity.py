@@ -9,7 +9,7 @@ def invoke(launch: Launch) -> Invocation:
     command += ["--model", f"gemini-api://{launch.model}", *launch.with_effort("--effort")]
     command += ["--dangerously-skip-permissions", "--output-format", "stream-json", "--print-timeout", "0"]
     command += ["--print", launch.prompt if launch.session else POINTER]
-    env = {"GOOGLE_GEMINI_BASE_URL": launch.route.url, "GEMINI_API_KEY": launch.route.token}
+    env = {"GOOGLE_GEMINI_BASE_URL": launch.gateway.url, "GEMINI_API_KEY": launch.gateway.token}
     files = {".gemini/antigravity-cli/settings.json": '{"modelProvider": "gemini"}', PROMPT_FILE: launch.prompt}
     return Invocation(command, "", env, files)
 

@@ -18,8 +18,8 @@ def invoke(launch: Launch) -> Invocation:
     command = [*launch.program, *launch.args, "--print", "--model", launch.model, *launch.with_effort("--effort")]
     command += ["--output-format", "stream-json", "--verbose", "--dangerously-skip-permissions"]
     command += launch.when_resuming("--resume", str(launch.session))
-    command += [] if launch.route.web_is_open else ["--disallowed-tools", "WebSearch"]
-    env = {"ANTHROPIC_BASE_URL": launch.route.url, "ANTHROPIC_API_KEY": launch.route.token}
+    command += [] if launch.gateway.web_is_open else ["--disallowed-tools", "WebSearch"]
+    env = {"ANTHROPIC_BASE_URL": launch.gateway.url, "ANTHROPIC_API_KEY": launch.gateway.token}
     env |= dict.fromkeys(_SWITCHES, "1") | {f"{role}_MODEL": launch.model for role in _ROLES}
     files = {}
     if launch.mcp_servers:

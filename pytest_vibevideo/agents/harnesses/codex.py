@@ -18,14 +18,14 @@ def invoke(launch: Launch) -> Invocation:
 model = {json.dumps(launch.model)}
 model_provider = "gateway"
 {f'model_reasoning_effort = "{launch.effort}"' if launch.effort else ""}
-web_search = "{"live" if launch.route.web_is_open else "disabled"}"
+web_search = "{"live" if launch.gateway.web_is_open else "disabled"}"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
 
 [model_providers.gateway]
 name = "gateway"
-base_url = "{launch.route.url}/v1"
+base_url = "{launch.gateway.url}/v1"
 env_key = "VIBEVIDEO_TOKEN"
 wire_api = "responses"
 """

@@ -34,7 +34,7 @@ def invoke(launch: Launch) -> Invocation:
         config = {"serverName": name, "transport": "stdio", "toolCallTimeoutMs": 1000 * MCP_TOOL_TIMEOUT_S}
         plugin = {"id": f"mcp-{name}", "name": "@deepseek-ai/dsh-mcp-client", "config": config | server.settings()}
         patch.append({"insert": [plugin]})
-    env = {"DEEPSEEK_API_KEY": launch.route.token, "DEEPSEEK_BASE_URL": f"{launch.route.url}/v1"}
+    env = {"DEEPSEEK_API_KEY": launch.gateway.token, "DEEPSEEK_BASE_URL": f"{launch.gateway.url}/v1"}
     env |= {"DSH_PERMISSION_MODE": "danger-full-access", "DSH_TELEMETRY_MODE": "DISABLED"}
     command = [
         *launch.program,

@@ -14,7 +14,7 @@ def invoke(launch: Launch) -> Invocation:
         "privacy": {"usageStatisticsEnabled": False},
         "telemetry": {"enabled": False},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-        "tools": {"exclude": [] if launch.route.web_is_open else ["google_web_search", "web_fetch"]},
+        "tools": {"exclude": [] if launch.gateway.web_is_open else ["google_web_search", "web_fetch"]},
         "modelConfigs": {"customOverrides": overrides},
         "mcpServers": {
             name: server.settings() | {"trust": True, "timeout": 1000 * MCP_TOOL_TIMEOUT_S}
@@ -23,7 +23,7 @@ def invoke(launch: Launch) -> Invocation:
     }
     command = [*launch.program, *launch.args, "--model", launch.model, "--approval-mode", "yolo", "--skip-trust"]
     command += ["--output-format", "stream-json", *launch.when_resuming("--resume", str(launch.session))]
-    env = {"GOOGLE_GEMINI_BASE_URL": launch.route.url, "GEMINI_API_KEY": launch.route.token}
+    env = {"GOOGLE_GEMINI_BASE_URL": launch.gateway.url, "GEMINI_API_KEY": launch.gateway.token}
     return Invocation(command, launch.prompt, env, {".gemini/settings.json": json.dumps(settings)})
 
 

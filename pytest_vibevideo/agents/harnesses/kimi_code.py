@@ -9,8 +9,8 @@ from pytest_vibevideo.agents.invocation import Invocation
 def invoke(launch: Launch) -> Invocation:
     env = {
         "KIMI_MODEL_NAME": launch.model,
-        "KIMI_MODEL_API_KEY": launch.route.token,
-        "KIMI_MODEL_BASE_URL": f"{launch.route.url}/v1",
+        "KIMI_MODEL_API_KEY": launch.gateway.token,
+        "KIMI_MODEL_BASE_URL": f"{launch.gateway.url}/v1",
         "KIMI_MODEL_PROVIDER_TYPE": "kimi" if "kimi" in launch.model.lower() else "openai",
         "KIMI_MODEL_CAPABILITIES": "image_in,thinking" if launch.abilities.sees_images else "thinking",
         "KIMI_MODEL_MAX_CONTEXT_SIZE": str(min(launch.abilities.context_tokens, 262_144)),  # its own default

@@ -14,7 +14,7 @@ def invoke(launch: Launch) -> Invocation:
     client, path = {"anthropic": ("anthropic", ""), "gemini": ("gemini", "/v1beta")}.get(
         str(launch.protocol), ("openai", "/v1")
     )
-    arguments: dict[str, object] = {"api_base": launch.route.url + path, "api_key": launch.route.token}
+    arguments: dict[str, object] = {"api_base": launch.gateway.url + path, "api_key": launch.gateway.token}
     if launch.effort:
         effort = {"reasoning_effort": launch.effort}
         # litellm drops the plain argument for a model that it does not know.

@@ -26,7 +26,7 @@ def invoke(launch: Launch) -> Invocation:
         "modalities": {"input": ["text", "image"] if abilities.sees_images else ["text"], "output": ["text"]},
         "variants": {launch.effort: variant} if launch.effort else {},
     }
-    options = {"baseURL": f"{launch.route.url}/{version}", "apiKey": launch.route.token}
+    options = {"baseURL": f"{launch.gateway.url}/{version}", "apiKey": launch.gateway.token}
     provider = {"npm": f"@ai-sdk/{client}", "options": options, "models": {launch.model: model}}
     servers = {
         name: {

@@ -24,8 +24,8 @@ def _providers(launch: Launch) -> dict[str, object]:
     abilities, chosen = launch.abilities, {"providerId": "gateway", "modelId": launch.model}
     route = {
         "group": "standard-personal",
-        "api": {"type": "openai-chat-completions", "baseUrl": f"{launch.route.url}/v1"},
-        "access": {"type": "api-key", "apiKey": launch.route.token},
+        "api": {"type": "openai-chat-completions", "baseUrl": f"{launch.gateway.url}/v1"},
+        "access": {"type": "api-key", "apiKey": launch.gateway.token},
         "personalModelIds": [launch.model],
     }
     properties = {

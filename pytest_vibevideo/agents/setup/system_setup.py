@@ -11,8 +11,8 @@ from typing import Self
 
 from pytest_vibevideo.agents.config import McpServer, SystemConfig, ToolModelConfig
 from pytest_vibevideo.agents.harness import Harness
+from pytest_vibevideo.agents.setup.copied_files import SKILL_FILE, FileCopy, skill_name, verify_instructions
 from pytest_vibevideo.agents.setup.requirements import Requirements
-from pytest_vibevideo.agents.setup.seeds import SKILL_FILE, Seed, skill_name, verify_instructions
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.files import content_key
 from pytest_vibevideo.gateway.config import ToolModel
@@ -29,9 +29,9 @@ _MEDIA_MODEL = re.compile(r"(?i)(?<![a-z])(image|imagen|veo|sora|dall|flux|banan
 @dataclass(frozen=True)
 class Setup:
     origin: str = ""
-    instructions: Seed | None = None
-    skills: tuple[Seed, ...] = ()
-    files: tuple[Seed, ...] = ()
+    instructions: FileCopy | None = None
+    skills: tuple[FileCopy, ...] = ()
+    files: tuple[FileCopy, ...] = ()
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
     args: tuple[str, ...] = ()
     tool_models: tuple[ToolModel, ...] = ()
@@ -50,15 +50,15 @@ class Setup:
                 raise InputError(f"{origin}.{key}: {name} cannot take this. `files` can put a file where it looks.")
             return PurePosixPath(HOME, below_home)
 
-        def instructions(source: Path) -> Seed:
+        def instructions(source: Path) -> FileCopy:
             target = place("instructions", harness.instructions_file if harness else None)
-            return Seed(source, target, f"{origin}.instructions", text_file=source)
+            return FileCopy(source, target, f"{origin}.instructions", text_file=source)
 
-        def skill(typed: str) -> Seed:
+        def skill(typed: str) -> FileCopy:
             named = Path(os.path.normpath(folder / typed_path(typed)))
             named = named.parent if named.name == SKILL_FILE else named
             source, skills = path_from(folder, named), place("skills", harness.skills_folder if harness else None)
-            return Seed(source, skills / named.name, f"{origin}.skills", text_file=source / SKILL_FILE)
+            return FileCopy(source, skills / named.name, f"{origin}.skills", text_file=source / SKILL_FILE)
 
         if config.mcp_servers and not (harness and harness.takes_mcp_servers):
             place("mcp_servers", None)
@@ -67,7 +67,7 @@ class Setup:
             instructions=instructions(path_from(folder, config.instructions)) if config.instructions else None,
             skills=tuple(dict.fromkeys(map(skill, config.skills))),
             files=tuple(
-                Seed(path_from(folder, source), PurePosixPath(target), f"{origin}.files")
+                FileCopy(path_from(folder, source), PurePosixPath(target), f"{origin}.files")
                 for source, target in config.files.items()
             ),
             mcp_servers=config.mcp_servers,
@@ -82,7 +82,7 @@ class Setup:
         )
 
     @property
-    def seeds(self) -> list[Seed]:
+    def copies(self) -> list[FileCopy]:
         return [*filter(None, [self.instructions]), *self.skills, *self.files]
 
     @property
@@ -116,11 +116,11 @@ class Setup:
         """`taken` are the files that we write for the agent."""
         files = set(taken)
         folders = {folder for path in taken for folder in path.parents}
-        for seed in self.seeds:
-            for source, target in seed.files(hidden):
+        for entry in self.copies:
+            for source, target in entry.files(hidden):
                 if target in folders or not files.isdisjoint([target, *target.parents]):
                     raise InputError(
-                        f"{seed.origin}: {source} cannot become {target}, since that path is already in use."
+                        f"{entry.origin}: {source} cannot become {target}, since that path is already in use."
                     )
                 files.add(target)
                 folders.update(target.parents)
@@ -129,8 +129,8 @@ class Setup:
         """A part that is not in use is "", so that it leaves the keys of earlier rollouts as they are."""
         parts = {
             "instructions": self.instructions and self.instructions.digests(hidden),
-            "skills": [seed.digests(hidden) for seed in sorted(self.skills, key=lambda seed: seed.target)],
-            "files": [seed.digests(hidden) for seed in sorted(self.files, key=lambda seed: seed.target)],
+            "skills": [entry.digests(hidden) for entry in sorted(self.skills, key=lambda entry: entry.target)],
+            "files": [entry.digests(hidden) for entry in sorted(self.files, key=lambda entry: entry.target)],
             "mcp_servers": {name: server.model_dump() for name, server in self.mcp_servers.items()},
             "args": self.args,
             "tool_models": {

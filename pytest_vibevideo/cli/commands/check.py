@@ -2,19 +2,12 @@
 
 import argparse
 import os
-import sys
 from pathlib import Path
 
 from pytest_vibevideo.checks.readiness import prepare_models
 from pytest_vibevideo.checks.score import check_file, task_score
-from pytest_vibevideo.cli.output import (
-    add_json_option,
-    add_suite_option,
-    existing_file,
-    print_json,
-    print_table,
-    suite_to_read,
-)
+from pytest_vibevideo.cli.options import add_json_option, add_suite_option, existing_file, suite_to_read
+from pytest_vibevideo.cli.output import print_json, print_table, say
 from pytest_vibevideo.suite.loader import load_suite
 from pytest_vibevideo.trial.outcome import check_faults
 
@@ -30,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle BLAS threads spin on the cores that the models need
     task = load_suite(suite_to_read(args)).task(args.task)
     video = existing_file(args.video)
-    prepare_models([task], lambda line: print(line, file=sys.stderr))
+    prepare_models([task], say)
     checks = check_file(task, video)
     score = task_score(task, checks)
     if args.json:

@@ -5,9 +5,10 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from pytest_vibevideo.cli.money import dollars
-from pytest_vibevideo.cli.output import add_config_option, add_json_option, add_suite_option, print_json, read_config
+from pytest_vibevideo.cli.options import add_config_option, add_json_option, add_suite_option, read_config
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.findings import Finding
+from pytest_vibevideo.report.formats import dollars_or_unknown
 from pytest_vibevideo.run.doctor import diagnose
 from pytest_vibevideo.suite.project import find_project
 
@@ -51,7 +52,7 @@ def _live_findings(args: argparse.Namespace) -> list[Finding]:
     if not (probes := plan_probes(*read_config(args))):
         return [Finding("live calls", False, "No model has a key, so none was tried.", "set a provider's key")]
     unpriced = sum(probe.most_usd is None for probe in probes)
-    most = dollars(max(sum(probe.most_usd or 0 for probe in probes), 0.01))
+    most = dollars_or_unknown(max(sum(probe.most_usd or 0 for probe in probes), 0.01))
     beside = f", beside {unpriced} of unknown price" if unpriced else ""
     print(f"Making {len(probes)} real call(s). They cost at most {most}{beside}.", file=sys.stderr, flush=True)
     return run_probes(probes)

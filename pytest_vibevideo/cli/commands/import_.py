@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from pytest_vibevideo.analysis.assembly import build_leaderboard
-from pytest_vibevideo.analysis.result_set import gather_results
-from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, suite_to_read
+from pytest_vibevideo.analysis.gathering import gather_results
+from pytest_vibevideo.cli.options import add_json_option, add_suite_option, suite_to_read
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.records.base import printable
 from pytest_vibevideo.report.files import write_run_report
 from pytest_vibevideo.report.standings import terminal_lines

@@ -4,7 +4,8 @@ import argparse
 from importlib.resources import files
 from pathlib import Path
 
-from pytest_vibevideo.cli.output import add_json_option, print_json
+from pytest_vibevideo.cli.options import add_json_option
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.suite.loader import BUNDLED
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_vibevideo.analysis.assembly import build_leaderboard
-from pytest_vibevideo.analysis.result_set import gather_results
-from pytest_vibevideo.cli.money import add_panel_options, dollars
-from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, print_table, read_config
+from pytest_vibevideo.analysis.gathering import gather_results
+from pytest_vibevideo.cli.options import add_json_option, add_panel_options, add_suite_option, read_config
+from pytest_vibevideo.cli.output import print_json, print_table
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.judging.agreement import CheckAgreement, agreement_with_checks
 from pytest_vibevideo.judging.costs import Forecast, forecast
@@ -17,6 +17,7 @@ from pytest_vibevideo.records.calls import add_up
 from pytest_vibevideo.records.replies import REPLIES_FOLDER, read_replies
 from pytest_vibevideo.records.result import Result
 from pytest_vibevideo.report.files import write_run_report
+from pytest_vibevideo.report.formats import dollars_or_unknown
 from pytest_vibevideo.report.standings import terminal_lines
 from pytest_vibevideo.run.panels import as_recorded, judges_of, panel_models, recorded_panels
 from pytest_vibevideo.run.rejudging import Backlog, find_backlog, judge_backlog
@@ -75,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(terminal_lines(board)))
         _show_agreement(agreement)
-        print(f"\nJudged {len(done)} video(s) in {spent.calls} call(s); cost {dollars(spent.cost_usd)}.")
+        print(f"\nJudged {len(done)} video(s) in {spent.calls} call(s); cost {dollars_or_unknown(spent.cost_usd)}.")
         if left:
             print(f"{left} video(s) are left. The same command makes only the missing calls.")
     return 3 if left else 0
@@ -102,5 +103,8 @@ def _show_forecast(backlog: Backlog, panels: Sequence[PanelModels], *, as_json: 
     else:
         print_table(
             ("panel", "videos", "calls", "likely", "at most"),
-            ((name, str(n), str(t.calls), dollars(t.likely_usd), dollars(t.most_usd)) for name, n, t in rows),
+            (
+                (name, str(n), str(t.calls), dollars_or_unknown(t.likely_usd), dollars_or_unknown(t.most_usd))
+                for name, n, t in rows
+            ),
         )

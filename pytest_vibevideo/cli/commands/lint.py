@@ -3,20 +3,18 @@
 import argparse
 from pathlib import Path
 
-from pytest_vibevideo.cli.output import add_json_option, existing_file, print_json
+from pytest_vibevideo.arguments import name_list
+from pytest_vibevideo.cli.options import add_json_option, existing_file
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.records.defects import DEFECT_KINDS
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("video", type=Path, metavar="VIDEO")
     kinds = f"leave out a kind of defect; repeatable ({', '.join(DEFECT_KINDS)})"
-    parser.add_argument("--ignore", action="extend", type=_names, default=[], metavar="KIND", help=kinds)
+    parser.add_argument("--ignore", action="extend", type=name_list, default=[], metavar="KIND", help=kinds)
     parser.add_argument("--frames", type=Path, metavar="DIR", help="save the marked frames in this folder")
     add_json_option(parser)
-
-
-def _names(text: str) -> list[str]:
-    return text.replace(",", " ").split()
 
 
 def run(args: argparse.Namespace) -> int:

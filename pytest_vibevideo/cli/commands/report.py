@@ -14,10 +14,11 @@ from pytest_vibevideo.analysis.gate_options import (
     GateOptions,
     coverage_share,
     max_drop,
-    metric_names,
 )
-from pytest_vibevideo.analysis.result_set import gather_results
-from pytest_vibevideo.cli.output import add_json_option, print_json
+from pytest_vibevideo.analysis.gathering import gather_results
+from pytest_vibevideo.arguments import name_list
+from pytest_vibevideo.cli.options import add_json_option
+from pytest_vibevideo.cli.output import print_json
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.marker import RUN_FILE
 from pytest_vibevideo.report.comparison import comparison_lines
@@ -39,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a self-contained folder without briefs, rubrics and transcripts (default: RUN/public)",
     )
     parser.add_argument("--compare-to", type=Path, metavar="OTHER", help="exit 1 if RUN is worse than this run")
-    parser.add_argument("--compare-metric", action="extend", type=metric_names, metavar="NAME", help=METRIC_HELP)
+    parser.add_argument("--compare-metric", action="extend", type=name_list, metavar="NAME", help=METRIC_HELP)
     parser.add_argument("--min-coverage", type=coverage_share, metavar="SHARE", help=COVERAGE_HELP)
     parser.add_argument("--max-drop", action="append", type=max_drop, metavar="[NAME=]AMOUNT", help=DROP_HELP)
     add_json_option(parser)

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_vibevideo.cli.output import add_json_option, existing_file, print_json
+from pytest_vibevideo.cli.options import add_json_option, existing_file
+from pytest_vibevideo.cli.output import print_json
+from pytest_vibevideo.listing import first_few
 
 if TYPE_CHECKING:
     from pytest_vibevideo.records.scan import AudioFacts, Scan
@@ -64,5 +66,4 @@ def _audio(audio: "AudioFacts") -> str:
 
 
 def _spans(spans: Sequence[tuple[float, float]]) -> str:
-    listed = ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in spans[:_LISTED_SPANS])
-    return (listed or "none") + (f" and {len(spans) - _LISTED_SPANS} more" if len(spans) > _LISTED_SPANS else "")
+    return first_few([f"{start:.2f}-{end:.2f} s" for start, end in spans], _LISTED_SPANS) or "none"

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from pytest_vibevideo.cli.output import add_config_option, add_suite_option
+from pytest_vibevideo.cli.options import add_config_option, add_suite_option
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.sandbox.protocol import Console

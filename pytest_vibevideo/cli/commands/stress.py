@@ -1,22 +1,21 @@
 """Damage copies of a run's videos, and report what its checks and judges notice."""
 
 import argparse
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from pytest_vibevideo.analysis.stress import stress_report
 from pytest_vibevideo.checks.readiness import prepare_models
-from pytest_vibevideo.cli.money import add_panel_options, dollars
-from pytest_vibevideo.cli.output import add_json_option, add_suite_option, print_json, read_config
+from pytest_vibevideo.cli.options import add_json_option, add_panel_options, add_suite_option, read_config
+from pytest_vibevideo.cli.output import print_json, say
 from pytest_vibevideo.errors import FatalError, InputError, VibeVideoError, unknown_name
 from pytest_vibevideo.judging.costs import Forecast, forecast
 from pytest_vibevideo.judging.judge import Judge
 from pytest_vibevideo.judging.panel_models import PanelModels
-from pytest_vibevideo.records.base import printable
 from pytest_vibevideo.records.calls import add_up
 from pytest_vibevideo.records.replies import REPLIES_FOLDER, Reply, read_replies
 from pytest_vibevideo.records.stress import CONTROL, StressedVideo
+from pytest_vibevideo.report.formats import dollars_or_unknown
 from pytest_vibevideo.report.stress import stress_lines
 from pytest_vibevideo.run.panels import judges_of, panel_models
 from pytest_vibevideo.run.rejudging import find_backlog
@@ -63,15 +62,15 @@ def run(args: argparse.Namespace) -> int:
             summary = {"videos": len(subjects), "copies": copies, "panels": rows}
             print_json(summary) if args.json else print("\n".join(plan))
             return 0
-        _say("\n".join(plan))
+        say("\n".join(plan))
         for judge in judges:
             tasks = [subject.original.task for subject in subjects if subject.unjudged(judge)]
             if tasks := [*tasks, *(video.solved.task for video in known if video.awaits(judge))]:
                 judge.verify(tasks)
-        prepare_models((subject.original.task for subject in subjects), _say)
+        prepare_models((subject.original.task for subject in subjects), say)
         earlier = {reply.id for reply in _replies(subjects, known)}
         stressed, faults = _examine_all(subjects, judges, folder.path)
-        accuracy, gaps = measure_accuracy(known, judges, _say) if known else ({}, [])
+        accuracy, gaps = measure_accuracy(known, judges, say) if known else ({}, [])
         faults += gaps
         report = stress_report(stressed, names, list(costs), faults).model_copy(update={"accuracy": accuracy})
         report.write(home / "stress.json")
@@ -81,7 +80,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         print("\n".join(stress_lines(report)))
         if judges:
-            print(f"Made {spent.calls} call(s); cost {dollars(spent.cost_usd)}.")
+            print(f"Made {spent.calls} call(s); cost {dollars_or_unknown(spent.cost_usd)}.")
         if faults:
             print(f"{len(faults)} fault(s) left gaps in these figures. The same command does only what is missing.")
     return 3 if faults else 0
@@ -113,7 +112,8 @@ def _forecast(models: PanelModels, judge: Judge, subjects: Sequence[Subject], kn
 
 def _estimate(panel: tuple[str, Forecast]) -> str:
     name, cost = panel
-    return f"Panel {name}: {cost.calls} call(s), likely {dollars(cost.likely_usd)}, at most {dollars(cost.most_usd)}"
+    likely, most = map(dollars_or_unknown, (cost.likely_usd, cost.most_usd))
+    return f"Panel {name}: {cost.calls} call(s), likely {likely}, at most {most}"
 
 
 def _examine_all(
@@ -123,13 +123,13 @@ def _examine_all(
 
     stressed, faults = [], []
     for number, subject in enumerate(subjects, 1):
-        _say(f"[{number}/{len(subjects)}] {subject.trial}")
+        say(f"[{number}/{len(subjects)}] {subject.trial}")
         video, met = examine(subject, judges, run_folder)
         stressed.append(video)
         for where, fault in met.items():
             words = str(fault) if isinstance(fault, VibeVideoError) else f"{type(fault).__name__}: {fault}"
             faults.append(f"{subject.trial}, {where}: {words}")
-            _say(faults[-1])
+            say(faults[-1])
         if any(isinstance(fault, FatalError) for fault in met.values()):
             break
     return stressed, faults
@@ -139,7 +139,3 @@ def _replies(subjects: Sequence[Subject], known: Sequence[KnownVideo]) -> list[R
     folders = [*(subject.original.folder for subject in subjects), *(video.attempt.path for video in known)]
     folders += [subject.attempt(variant).path for subject in subjects for variant in subject.variants]
     return [reply for folder in folders for reply in read_replies(folder / REPLIES_FOLDER)]
-
-
-def _say(line: str) -> None:
-    print(printable(line), file=sys.stderr)

@@ -5,7 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pytest_vibevideo.cli.output import add_json_option, existing_file, print_json
+from pytest_vibevideo.cli.options import add_json_option, existing_file
+from pytest_vibevideo.cli.output import print_json
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

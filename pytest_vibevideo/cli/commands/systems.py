@@ -4,7 +4,8 @@ import argparse
 from dataclasses import asdict
 from datetime import date
 
-from pytest_vibevideo.cli.output import add_config_option, add_json_option, print_json, print_table, read_config
+from pytest_vibevideo.cli.options import add_config_option, add_json_option, read_config
+from pytest_vibevideo.cli.output import print_json, print_table
 from pytest_vibevideo.run.system_status import SystemStatus, system_statuses
 
 

@@ -6,15 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from pytest_vibevideo.cli.money import add_panel_options
-from pytest_vibevideo.cli.output import (
+from pytest_vibevideo.cli.options import (
     add_json_option,
+    add_panel_options,
     add_suite_option,
-    print_json,
-    print_table,
     suite_to_read,
     suite_to_write,
 )
+from pytest_vibevideo.cli.output import print_json, print_table
 from pytest_vibevideo.records.base import printable
 from pytest_vibevideo.suite.lint import lint_suite
 from pytest_vibevideo.suite.loader import load_suite

@@ -2,11 +2,11 @@
 
 import argparse
 import os
-import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from pytest_vibevideo.cli.output import say
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.store import RunFolder
 
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     if not os.access(stored.path, os.W_OK):
         raise InputError(f"{stored.path} is read-only, so votes could not be saved in it.")
     with tempfile.TemporaryDirectory(prefix="vibevideo-vote-") as scratch:
-        ballots = Ballots(stored, BlindCopies(stored, Path(scratch), lambda words: print(words, file=sys.stderr)))
+        ballots = Ballots(stored, BlindCopies(stored, Path(scratch), say))
         address = listen(stored.path, args.host, args.port)
         with address.listener, suppress(KeyboardInterrupt):
             print(f"Vote at {address.url}")

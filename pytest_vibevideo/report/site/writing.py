@@ -9,13 +9,13 @@ from itertools import zip_longest
 from pathlib import Path
 
 from pytest_vibevideo.files import write_atomically
+from pytest_vibevideo.report.headline import headline
 from pytest_vibevideo.report.site.names import ASSETS, INDEX, PAGE_PATTERNS, PAGES, task_file
 from pytest_vibevideo.report.site.review import task_page
 from pytest_vibevideo.report.site.sections import render_sections
 from pytest_vibevideo.report.site.stamps import has_stamp, stamp_of
 from pytest_vibevideo.report.site.templating import FOLDER, fragment
 from pytest_vibevideo.report.site.views import PageContext, ReportView, RolloutPage
-from pytest_vibevideo.report.standings import headline
 
 _ROLLOUTS_PER_PROCESS = 100
 _BATCH = 20

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_vibevideo.analysis.figures import RoundFigures, SheetRow, SheetTable
-from pytest_vibevideo.report.formats import ABSENT, dollars, number
+from pytest_vibevideo.report.formats import ABSENT, dollars_or_unknown, number
 from pytest_vibevideo.report.text_table import TextTable, table_of
 
 
@@ -52,7 +52,7 @@ def _notes(sheet: SheetTable) -> Iterator[str]:
     if sheet.rounds:
         most, cost = sum(one.points for one in sheet.categories), sheet.cost_usd
         yield f"Points of {most}: the median of the judges' totals. They compare only within this table."
-        yield f"{_round_words(sheet.rounds[-1])}. Cost of all rounds: {'unknown' if cost is None else dollars(cost)}."
+        yield f"{_round_words(sheet.rounds[-1])}. Cost of all rounds: {dollars_or_unknown(cost)}."
     if any(row.points is not None and row.gate_missed for row in sheet.contenders):
         yield "A video that fails the gate is judged and not ranked."
     if waiting := sum(bool(row.playable) and row.points is None for row in sheet.contenders):

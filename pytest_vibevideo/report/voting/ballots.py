@@ -22,7 +22,7 @@ from pytest_vibevideo.store import StoredRun
 MOST_OPEN = 100
 
 
-class Place(NamedTuple):
+class RaterProgress(NamedTuple):
     ballot: Ballot | None
     """None once the rater has seen every pair."""
     answered: int
@@ -40,11 +40,11 @@ class Ballots:
         self._open, self._skipped = self._votes / "open", self._votes / "skipped"
         self._lock = FileLock(self._votes / ".lock")
 
-    def place_of(self, rater: str) -> Place:
+    def progress_of(self, rater: str) -> RaterProgress:
         """A reload shows the same pair."""
         while True:
             with self._lock:
-                place = self._place_of(rater)
+                place = self._progress_of(rater)
             if not (ballot := place.ballot) or all(self.copies.of(one.trial) for one in (ballot.left, ballot.right)):
                 return place
 
@@ -75,7 +75,7 @@ class Ballots:
                     self._show(rater, (answer.left.trial, answer.right.trial))
                     path.unlink()
 
-    def _place_of(self, rater: str) -> Place:
+    def _progress_of(self, rater: str) -> RaterProgress:
         answers, pairs = self._answers().values(), all_pairs(self.copies.trials)
         own = [answer for answer in answers if answer.rater == rater]
         unseen = set(pairs).difference(map(pair_of, own))
@@ -84,7 +84,9 @@ class Ballots:
         if unseen and not ballot:
             counted = [pair_of(one) for one in (*on_screen, *(one for one in answers if isinstance(one, Vote)))]
             ballot = self._show(rater, next_pair(unseen, counted, random.Random()))
-        return Place(ballot, len(pairs) - len(unseen), len(pairs), max(own, key=lambda one: one.cast_at, default=None))
+        return RaterProgress(
+            ballot, len(pairs) - len(unseen), len(pairs), max(own, key=lambda one: one.cast_at, default=None)
+        )
 
     def _show(self, rater: str, sides: Pair) -> Ballot:
         """In place of any that the rater has open. If too many are open, the oldest is closed too."""

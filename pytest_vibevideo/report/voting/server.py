@@ -14,7 +14,7 @@ from pytest_vibevideo.records.vote import Ballot, Choice, Shown, Vote
 from pytest_vibevideo.report.site.templating import FOLDER, fragment
 from pytest_vibevideo.report.stored_video import aspect_of
 from pytest_vibevideo.report.voting.address import LOOPBACK
-from pytest_vibevideo.report.voting.ballots import Ballots, Place
+from pytest_vibevideo.report.voting.ballots import Ballots, RaterProgress
 from pytest_vibevideo.store import StoredRun
 
 _COOKIE = "vibevideo-rater"
@@ -42,7 +42,7 @@ def voting_app(ballots: Ballots, base: str = "/") -> web.Application:
 
     async def page(request: web.Request) -> web.Response:
         rater = _rater(request)
-        place = await asyncio.to_thread(ballots.place_of, rater)
+        place = await asyncio.to_thread(ballots.progress_of, rater)
         response = web.Response(text=_page(ballots.stored, place, "closed" in request.query), content_type="text/html")
         response.set_cookie(_COOKIE, rater, max_age=_YEAR_S, httponly=True, samesite="Lax")
         return response
@@ -101,7 +101,7 @@ def _rater(request: web.Request) -> str:
     return known[0] if known else secrets.token_hex(8)
 
 
-def _page(stored: StoredRun, place: Place, closed: bool) -> str:
+def _page(stored: StoredRun, place: RaterProgress, closed: bool) -> str:
     ballot = place.ballot
     return fragment(
         "layout/vote.html",

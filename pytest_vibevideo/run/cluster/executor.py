@@ -22,7 +22,7 @@ from pytest_vibevideo.run.cluster.node import NodeWorker
 from pytest_vibevideo.run.cluster.sandbox import ClusterSandbox, common_sandbox
 from pytest_vibevideo.run.cluster.scheduling import Cluster
 from pytest_vibevideo.run.executor import Executor
-from pytest_vibevideo.run.limits import clipped, roomiest
+from pytest_vibevideo.run.limits import clamp_share, roomiest
 from pytest_vibevideo.sandbox.protocol import Sandbox, Share
 from pytest_vibevideo.store import Attempt
 from pytest_vibevideo.suite.task import Task
@@ -70,7 +70,7 @@ class RayExecutor(Executor):
     def slot(self, want: Share, environment: Environment | None) -> Iterator[Slot]:
         gpu = bool(environment and environment.toolchain.has_gpu)
         if environment is None:
-            want = clipped(want, roomiest(self.capacities(None) or [want], want))
+            want = clamp_share(want, roomiest(self.capacities(None) or [want], want))
 
         def set_up(node: NodeClient) -> Share:
             _require_same_settings(node)

@@ -19,7 +19,7 @@ from pytest_vibevideo.errors import InfrastructureError, MachineLostError
 from pytest_vibevideo.files import cache_folder
 from pytest_vibevideo.media.speech import models
 from pytest_vibevideo.run.cluster.archive import list_tree, pack, unpacking
-from pytest_vibevideo.run.limits import capacity_of, clipped
+from pytest_vibevideo.run.limits import capacity_of, clamp_share
 from pytest_vibevideo.sandbox import scratch
 from pytest_vibevideo.sandbox.admission import admitted
 from pytest_vibevideo.sandbox.choose import choose_sandbox
@@ -77,7 +77,7 @@ class NodeWorker:
     def admit(self, want: Share) -> Share:
         """Ray counts CPUs but names no cores, and knows nothing of runs that were started on the node itself."""
         capacity = capacity_of(self._sandbox)
-        return self._stack.enter_context(admitted(want if self._sandbox else clipped(want, capacity), capacity))
+        return self._stack.enter_context(admitted(want if self._sandbox else clamp_share(want, capacity), capacity))
 
     def sweep(self, sandbox: str, label: str) -> None:
         choose_sandbox(sandbox).sweep(label)

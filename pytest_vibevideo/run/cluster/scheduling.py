@@ -8,10 +8,10 @@ from functools import partial
 from typing import TypeVar
 
 from pytest_vibevideo.errors import FatalError, InfrastructureError, InputError, MachineLostError, VibeVideoError
-from pytest_vibevideo.judging.threads import side_by_side
 from pytest_vibevideo.run.cluster.client import NodeClient
 from pytest_vibevideo.run.cluster.driver import Actor, Node, Resources, connected, live_nodes
 from pytest_vibevideo.run.cluster.node import NodeWorker
+from pytest_vibevideo.threads import run_in_threads
 
 NO_NODE_TIMEOUT_S = 600
 """How long a trial waits for a replacement when no node is left that could hold it."""
@@ -60,7 +60,7 @@ class Cluster:
                 return work(client)
 
         with connected(self.address):
-            outcomes = dict(zip(nodes, side_by_side([partial(work_on, node) for node in nodes]), strict=True))
+            outcomes = dict(zip(nodes, run_in_threads([partial(work_on, node) for node in nodes]), strict=True))
             answers = {node: answer for node, answer in outcomes.items() if not isinstance(answer, Exception)}
             alive = live_nodes() if answers else nodes
         if reasons := [f"  - {fault}" for node, fault in outcomes.items() if node not in answers and node in alive]:

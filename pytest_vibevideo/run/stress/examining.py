@@ -14,7 +14,6 @@ from pytest_vibevideo.checks.sync_figure import delivered_sync
 from pytest_vibevideo.errors import InfrastructureError
 from pytest_vibevideo.files import file_digest
 from pytest_vibevideo.judging.judge import Judge, ask_judges
-from pytest_vibevideo.judging.threads import side_by_side
 from pytest_vibevideo.media.variants.cue_cards import CueCards
 from pytest_vibevideo.media.variants.writer import Original, VariantWriter
 from pytest_vibevideo.records.judgement import Judgement, Panel
@@ -26,6 +25,7 @@ from pytest_vibevideo.run.rejudging import VIDEOS_AT_ONCE
 from pytest_vibevideo.run.stress.subjects import Subject
 from pytest_vibevideo.run.stress.variants import VARIANTS, Variant
 from pytest_vibevideo.store import Attempt
+from pytest_vibevideo.threads import run_in_threads
 
 Faults = dict[str, Exception]
 """By where each was met."""
@@ -49,7 +49,7 @@ def examine(subject: Subject, judges: Sequence[Judge], run_folder: Path) -> tupl
                 if name in (ORIGINAL, CONTROL):
                     return StressedVideo(trial=subject.trial, seen={}), faults
     jobs = [partial(ask_judges, judges, evidence, Attempt(evidence.folder)) for evidence in videos.values()]
-    for name, answers in zip(videos, side_by_side(jobs, VIDEOS_AT_ONCE), strict=True):
+    for name, answers in zip(videos, run_in_threads(jobs, VIDEOS_AT_ONCE), strict=True):
         if isinstance(answers, Exception):
             raise answers
         scores = {}

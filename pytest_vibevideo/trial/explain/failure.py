@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pytest_vibevideo.clock import minutes_and_seconds as _clock
 from pytest_vibevideo.records.observation import Observation, Render
-from pytest_vibevideo.records.process import Cause, Failure
+from pytest_vibevideo.records.process import Failure, FailureCause
 from pytest_vibevideo.records.rollout import Rollout
 from pytest_vibevideo.records.scan import Scan
 from pytest_vibevideo.suite.spec import DeliverySpec
@@ -30,7 +30,7 @@ def failure_of(rollout: Rollout, scan: Scan | None, seen: Observation | None, sp
         limit = f"{(rollout.conditions.disk_bytes or 0) / 2**30:.3g} GiB, or on their number,"
         return Failure(cause="out_of_disk", evidence=(f"its files passed the limit of {limit} and it was ended",))
     if seen is None:
-        cause: Cause = "out_of_memory" if rollout.status == "out_of_memory" else "unclassified"
+        cause: FailureCause = "out_of_memory" if rollout.status == "out_of_memory" else "unclassified"
         return None if is_whole else Failure(cause=cause, evidence=("the sandbox was not observed",))
     ending = _Ending(rollout, seen, spec)
     cause, evidence = ending.diagnose()
@@ -92,7 +92,7 @@ class _Ending:
             and render.grew_s >= last_final_s
         ]
 
-    def diagnose(self) -> tuple[Cause, str]:
+    def diagnose(self) -> tuple[FailureCause, str]:
         seen, status = self.seen, self.rollout.status
         killed_s = seen.oom_kill_s
         if status == "out_of_memory" or (killed_s is not None and not self._went_on_after(killed_s)):
@@ -110,7 +110,7 @@ class _Ending:
         lines = [f"{path} is a whole video of the right size and length, and was not the delivery" for path in kept[:3]]
         return lines + [f"running at the end: {command}" for command in self.seen.running[:3]]
 
-    def _after_exit(self) -> tuple[Cause, str]:
+    def _after_exit(self) -> tuple[FailureCause, str]:
         exited = f"the agent exited with code {self.rollout.exit_code} and {_clock(self.seen.left_s)} left"
         if self.seen.running and (going := [r for r in self.under_way if r.held or r.kind == "frames"]):
             return "agent_quit", f"{exited}, while {going[-1].path} was still being written"
@@ -120,7 +120,7 @@ class _Ending:
             return "unclassified", "the render finished, and what was handed in does not play to its end"
         return "agent_quit", f"{exited}, with no final video in the workspace"
 
-    def _at_deadline(self) -> tuple[Cause, str]:
+    def _at_deadline(self) -> tuple[FailureCause, str]:
         if self.under_way:
             latest = max(self.under_way, key=lambda render: render.grew_s)
             began_s = self._start_of(min(render.began_s for render in self.under_way))

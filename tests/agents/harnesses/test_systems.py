@@ -14,7 +14,7 @@ from pytest_vibevideo.records.run import Limits, Run
 from pytest_vibevideo.records.trajectory import Trajectory
 from pytest_vibevideo.run import environment as environments
 from pytest_vibevideo.run.config import load_config
-from pytest_vibevideo.run.limits import settle_limits
+from pytest_vibevideo.run.limits import choose_limits
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.run.plan import load_plan
 from pytest_vibevideo.sandbox import gpu
@@ -82,7 +82,7 @@ def test_the_papers_conditions_yield_to_options_and_last(tmp_path, monkeypatch):
     monkeypatch.setenv("DASHSCOPE_API_KEY", KEY)
     options = Options(tmp_path, project=tmp_path, paper_conditions=True, cpus=4)
 
-    limits = settle_limits(options, None, [system(tmp_path, "baseline")], None)
+    limits = choose_limits(options, None, [system(tmp_path, "baseline")], None)
     Run(id="a", created_at=0, release="", paper_conditions=True).write(tmp_path / "vibevideo-run.json")
 
     assert limits == Limits(cpus=4, memory_bytes=32 * 2**30, time_budget_s=3600, allow_hosts=("*",), gpu="none")

@@ -10,7 +10,7 @@ from pytest_vibevideo.agents.observing import observer
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.records.observation import Observation
 from pytest_vibevideo.records.run import Limits
-from pytest_vibevideo.run.limits import require_room, settle_limits
+from pytest_vibevideo.run.limits import choose_limits, require_room
 from pytest_vibevideo.run.options import Options
 from pytest_vibevideo.sandbox.protocol import Share
 from pytest_vibevideo.store import Attempt
@@ -75,7 +75,7 @@ def test_no_key_goes_to_a_node(dead_address, tmp_path):
 )
 def test_the_default_share_comes_from_the_nodes(nodes, workers, share, tmp_path):
     capacities = [Share(cpus, gib * GIB) for cpus, gib in nodes]
-    limits = settle_limits(Options(tmp_path, workers=workers), None, [SimpleNamespace(min_cpus=2)], None, capacities)
+    limits = choose_limits(Options(tmp_path, workers=workers), None, [SimpleNamespace(min_cpus=2)], None, capacities)
     assert (limits.cpus, limits.memory_bytes / GIB) == share
 
 

@@ -5,7 +5,7 @@ from typing import get_args
 from markupsafe import Markup
 
 from pytest_vibevideo.analysis.correlation import spearman
-from pytest_vibevideo.records.process import Cause
+from pytest_vibevideo.records.process import FailureCause
 from pytest_vibevideo.report.formats import correlated, spaced
 from pytest_vibevideo.report.site.axes import Axis
 from pytest_vibevideo.report.site.plots import Dot, series, stacked_bars, xy_plot
@@ -25,7 +25,9 @@ TITLE = "Process"
 ORDER = 65
 PUBLIC = True
 
-_COLOURS = {spaced(cause): series(number) for number, cause in enumerate(get_args(Cause))} | {"unclassified": "muted"}
+_COLOURS = {spaced(cause): series(number) for number, cause in enumerate(get_args(FailureCause))} | {
+    "unclassified": "muted"
+}
 
 
 def render(report: ReportView) -> Markup | None:

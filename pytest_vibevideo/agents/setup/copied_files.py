@@ -17,7 +17,7 @@ _MAX_FILES = 100_000
 
 
 @dataclass(frozen=True)
-class Seed:
+class FileCopy:
     source: Path
     target: PurePosixPath
     """In the sandbox."""
@@ -65,30 +65,32 @@ def _clean_text(path: Path) -> str:
     return re.sub(r"(?m)^---[ \t]+$", "---", read_text(path))
 
 
-def verify_instructions(seed: Seed) -> None:
-    if not seed.source.is_file():
-        raise InputError(f"{seed.origin}: {str(seed.source)[:300]} is not a file. Name the file that holds the text.")
-    if not read_text(seed.source).strip():
-        raise InputError(f"{seed.origin}: {seed.source} is empty.")
+def verify_instructions(entry: FileCopy) -> None:
+    if not entry.source.is_file():
+        raise InputError(f"{entry.origin}: {str(entry.source)[:300]} is not a file. Name the file that holds the text.")
+    if not read_text(entry.source).strip():
+        raise InputError(f"{entry.origin}: {entry.source} is empty.")
 
 
-def skill_name(seed: Seed) -> str:
+def skill_name(entry: FileCopy) -> str:
     """Raises `InputError` for a faulty skill. A harness would pass over it in silence, and an A/B measure nothing."""
     import yaml
 
-    file = seed.source / SKILL_FILE
+    file = entry.source / SKILL_FILE
     if not file.is_file():
-        raise InputError(f"{seed.origin}: there is no {file}. Name the folder of each skill.")
-    advice = f"It must start with these lines:\n---\nname: {seed.target.name}\ndescription: When to use it.\n---"
+        raise InputError(f"{entry.origin}: there is no {file}. Name the folder of each skill.")
+    advice = f"It must start with these lines:\n---\nname: {entry.target.name}\ndescription: When to use it.\n---"
     header = re.match(r"---\n(.*?)\n---(\n|$)", _clean_text(file), re.DOTALL)
     try:
         fields = yaml.safe_load(header[1]) if header else None
     except yaml.YAMLError as error:
-        raise InputError(f"{seed.origin}: the header of {file} is not YAML. Quote text with a colon. {error}") from None
+        raise InputError(
+            f"{entry.origin}: the header of {file} is not YAML. Quote text with a colon. {error}"
+        ) from None
     fields = fields if isinstance(fields, dict) else {}
     for name in ("name", "description"):
         if not (isinstance(value := fields.get(name), str) and value.strip()):
-            raise InputError(f"{seed.origin}: {file} has no {name}. {advice}")
+            raise InputError(f"{entry.origin}: {file} has no {name}. {advice}")
     if not re.fullmatch(r"(?=.{1,64}$)[a-z0-9]+(-[a-z0-9]+)*", fields["name"]):
-        raise InputError(f"{seed.origin}: the name in {file} must be up to 64 lower-case letters, digits and hyphens.")
+        raise InputError(f"{entry.origin}: the name in {file} must be up to 64 lower-case letters, digits and hyphens.")
     return str(fields["name"])

@@ -21,7 +21,7 @@ def misspelt_keys(table: OpenModel) -> Iterator[tuple[str, str]]:
             yield key, meant
 
 
-def rubric_slips(path: Path, rubric: Rubric) -> Iterator[str]:
+def rubric_typos(path: Path, rubric: Rubric) -> Iterator[str]:
     for where, table in (("the file", rubric), *((item.id, item) for item in rubric.task_rubric)):
         for key, meant in misspelt_keys(table):
             if meant in _READ_BY_PROGRAMS:

@@ -9,7 +9,7 @@ from pytest_vibevideo.errors import FatalError
 T = TypeVar("T")
 
 
-def side_by_side(jobs: Sequence[Callable[[], T]], at_once: int | None = None) -> list[T | Exception]:
+def run_in_threads(jobs: Sequence[Callable[[], T]], at_once: int | None = None) -> list[T | Exception]:
     """Each job's value or fault, in order.
 
     The threads are daemons. An executor's would keep the process alive after Ctrl-C, and keep spending.
@@ -43,7 +43,7 @@ def raise_worst(outcomes: Sequence[object]) -> None:
         raise next((fault for fault in faults if isinstance(fault, FatalError)), faults[0])
 
 
-def all_of(jobs: Sequence[Callable[[], T]]) -> list[T]:
+def run_all_in_threads(jobs: Sequence[Callable[[], T]]) -> list[T]:
     """Each job's value. All run to their end before a fault is raised."""
-    raise_worst(outcomes := side_by_side(jobs))
+    raise_worst(outcomes := run_in_threads(jobs))
     return [outcome for outcome in outcomes if not isinstance(outcome, Exception)]
