@@ -7,7 +7,7 @@ from pytest_vibevideo.listing import first_few
 
 
 class VibeVideoError(Exception):
-    """A fault whose message is the whole story, so it is shown without a traceback."""
+    """A fault whose message says all that the user needs, so it is shown without a traceback."""
 
 
 class InputError(VibeVideoError):

@@ -17,7 +17,7 @@ def write_atomically(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def reserving_space(path: Path, size: int) -> Iterator[Callable[[str | bytes], None]]:
-    """Takes the space now for one atomic write later, which a disk that has filled meanwhile cannot refuse."""
+    """Reserves disk space now for one atomic write later, so that the write succeeds even if the disk fills."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
 
@@ -38,7 +38,7 @@ def reserving_space(path: Path, size: int) -> Iterator[Callable[[str | bytes], N
 
 
 def remove_temporary_files(folder: Path, *, deep: bool = True) -> None:
-    """Those that killed writers left. Nobody may be writing there."""
+    """Removes the temporary files that killed writers left. Call it only while nobody writes in the folder."""
     for draft in (folder.rglob if deep else folder.glob)(".*.????????.tmp"):
         draft.unlink(missing_ok=True)
 

@@ -9,4 +9,4 @@ class Finding:
     ok: bool
     detail: str
     fix: str | None = None
-    """The command that mends it."""
+    """The command that fixes it."""

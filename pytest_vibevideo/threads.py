@@ -1,4 +1,4 @@
-"""Running slow calls at the same time."""
+"""Running slow calls at the same time, each in a thread."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -38,7 +38,7 @@ def run_in_threads(jobs: Sequence[Callable[[], T]], at_once: int | None = None) 
 
 
 def raise_worst(outcomes: Sequence[object]) -> None:
-    """A fault that stops the run must not hide behind a lesser one."""
+    """Raises the first exception among the outcomes, but prefers one that must stop the run."""
     if faults := [outcome for outcome in outcomes if isinstance(outcome, Exception)]:
         raise next((fault for fault in faults if isinstance(fault, FatalError)), faults[0])
 

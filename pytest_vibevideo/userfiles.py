@@ -36,7 +36,7 @@ class UserModel(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="allow", defer_build=True, allow_inf_nan=False)
 
-    # `keep_distant` keeps foreign keys yet refuses one so close to a field that it must be a slip.
+    # `keep_distant` keeps foreign keys yet refuses one so close to a field that it must be a typo.
     unknown_keys: ClassVar[Literal["refuse", "keep_distant", "keep"]] = "refuse"
 
     @model_validator(mode="wrap")
@@ -61,7 +61,7 @@ class UserModel(BaseModel):
         except ValidationError as error:
             errors = cast(list[InitErrorDetails], error.errors())
         errors[:0] = (InitErrorDetails(type="value_error", input=table, ctx={"error": words}) for words in mistakes)
-        if errors:  # all at once, so that a file is mended in one round
+        if errors:  # all at once, so that the user can fix a file in one round
             raise ValidationError.from_exception_data(cls.__name__, errors)
         return model
 
@@ -87,7 +87,7 @@ def typed_path(typed: str | Path) -> Path:
 
 
 def path_from(folder: Path, typed: str | Path) -> Path:
-    """`resolve` raises for a loop of links. Here that does not exist either."""
+    """An absolute path. `Path.resolve` raises for a loop of links; here that is a path that does not exist."""
     return Path(os.path.realpath(folder / typed_path(typed)))
 
 

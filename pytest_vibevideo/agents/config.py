@@ -142,7 +142,7 @@ class SystemConfig(UserModel):
 
     @property
     def kinds(self) -> int:
-        """0 for a table that only adjusts a preset."""
+        """How many of `command`, `harness` and `videos` it has: 0 for a table that only adjusts a preset."""
         return sum(kind is not None for kind in (self.command, self.harness, self.videos))
 
     @model_validator(mode="after")

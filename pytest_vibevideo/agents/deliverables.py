@@ -20,7 +20,7 @@ REPLY_BYTES = 8192
 
 _TIMELINE = re.compile(r"(timeline|storyboard|分镜|时间表).*\.(json|md|txt|csv|html)$", re.IGNORECASE)
 _PARTS_FOLDER = "partial_movie_files"
-"""Manim's, with a whole MP4 for each animation."""
+"""Where Manim keeps a complete MP4 of each single animation."""
 
 
 def collect(attempt: Attempt, last_reply: str | None = None, spec: DeliverySpec | None = None) -> Deliverables:
@@ -78,7 +78,7 @@ def _read_manifest(workspace: Path, remarks: list[str]) -> dict[str, object]:
 
 
 def _mentioned(videos: list[Path], reply: str, workspace: Path) -> list[Path]:
-    """Those that the reply names by their path, or else by their file name alone."""
+    """The videos that the agent's reply names by their path, or else by their file name alone."""
 
     def said(name: str) -> bool:
         return name in reply and bool(re.search(rf"(?<![A-Za-z0-9_./-])(\S*/workspace/|\./)?{re.escape(name)}", reply))
@@ -89,7 +89,9 @@ def _mentioned(videos: list[Path], reply: str, workspace: Path) -> list[Path]:
 
 
 def _likeliest(videos: list[Path], mentioned: list[Path], spec: DeliverySpec | None) -> Path | None:
-    """A render that was cut short, a sound track or a renderer's part is often newer than the finished video."""
+    """The newest file is only the last resort: an unfinished render, a sound track or a single scene is often newer
+    than the finished video.
+    """
 
     def rank(path: Path) -> tuple[bool, bool, bool, int, Path]:
         index = mp4_index(str(path))
@@ -101,7 +103,7 @@ def _likeliest(videos: list[Path], mentioned: list[Path], spec: DeliverySpec | N
 
 
 def _fits(index: dict[str, Any], spec: DeliverySpec | None) -> bool:
-    """Roughly, by the file's header. The checks decide."""
+    """Whether the header has roughly the task's size and length. The real checks come later."""
     width, height, seconds = index["picture"]
     if spec is None:
         return True

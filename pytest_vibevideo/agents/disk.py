@@ -19,7 +19,7 @@ def require_disk_space(folder: Path) -> None:
 
 
 def require_room_to_pay(folder: Path, limit_bytes: int) -> None:
-    """On a disk that is nearly full, one rollout after another would be paid for and then ended."""
+    """Refuses to start on a nearly full disk, where one rollout after another would be paid for and then ended."""
     if (free := shutil.disk_usage(folder).free) < min(ROOM_TO_PAY_BYTES, limit_bytes):
         raise InfrastructureError(
             f"Not started: the disk that holds {folder} has only {free / 2**20:.0f} MiB free. "

@@ -14,7 +14,10 @@ from pytest_vibevideo.sandbox.protocol import HOME
 
 PROMPT_FILE = "request.txt"
 POINTER = f"Read {HOME}/{PROMPT_FILE} and do what it says."
-"""For a program that takes its prompt only as an argument, where `pkill -f render.py` would match the brief."""
+"""Given in place of the prompt to a program that takes it only as an argument.
+
+With the brief on its command line, an agent's `pkill -f render.py` would kill the agent itself.
+"""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ MCP_TOOL_TIMEOUT_S = 3600
 
 @dataclass(frozen=True)
 class McpCommand:
-    """Harnesses keep variables from their MCP servers, each in its own way, so `env` names all that one needs."""
+    """`env` lists every variable that the server needs, since harnesses do not pass their own on to MCP servers."""
 
     command: str
     args: tuple[str, ...]
@@ -56,7 +59,7 @@ class Launch:
     session: str | None = None
     """The conversation to take up again. None starts one."""
     args: tuple[str, ...] = ()
-    """The user's own."""
+    """More arguments, from the user's config."""
     mcp_servers: Mapping[str, McpCommand] = field(default_factory=dict)
 
     def when_resuming(self, *words: str) -> tuple[str, ...]:
@@ -85,7 +88,7 @@ class Harness:
     own_log: str | None = None
     """A pattern for the file in its home folder that is its raw log, if its output is not."""
     review: Callable[[Sequence[Step], Path], Sequence[Step]] | None = None
-    """Adds what only its output tells to the steps."""
+    """Adds to the steps what only the harness's own output shows."""
     sends_thinking_budget: bool = False
     """It gives Gemini its effort as a number of tokens, which the gateway turns back into the level."""
     key_env: str | None = None

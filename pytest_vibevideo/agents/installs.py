@@ -38,14 +38,14 @@ class Target:
 
 
 def install_folder(package: Package, target: Target) -> Path:
-    """It exists only when the install is whole."""
+    """The folder exists only once the install has finished."""
     python = target.python.split(".")[:2] if package.registry == "pypi" and package != NODE else None
     key = content_key(package.beside, target.platform, python)[:8]
     return cache_folder("harnesses") / f"{package.name.rpartition('/')[2]}-{package.version}-{key}"
 
 
 def is_installed(package: Package) -> bool:
-    """For any platform."""
+    """Whether it is installed for at least one platform."""
     pattern = f"{package.name.rpartition('/')[2]}-{package.version}-{'[0-9a-f]' * 8}"
     return any(cache_folder("harnesses").glob(pattern))
 
@@ -63,7 +63,7 @@ def install(package: Package, target: Target, say: Callable[[str], None]) -> Pat
 
 @contextmanager
 def building(folder: Path) -> Iterator[Path | None]:
-    """An empty folder that becomes this one if the block succeeds. None if this one exists."""
+    """Yields an empty folder that is renamed to `folder` if the block succeeds, or None if `folder` exists."""
     from filelock import FileLock
 
     draft = folder.with_name(f"{folder.name}.part")

@@ -72,7 +72,7 @@ def probe_workspace(environment: Environment) -> tuple[str, ...]:
 def probe_mcp_server(
     environment: Environment, server: McpCommand, mounts: Mapping[str, Path], origin: str, secrets: Sequence[str]
 ) -> None:
-    """Most harnesses would go on without a server that fails, and the run would measure the wrong thing."""
+    """Starts the server once. Most harnesses ignore a server that fails, and the run would measure the wrong set-up."""
     probe = (Path(__file__).parent / "setup/mcp_probe.py").read_bytes()
     with scratch_job(environment, ["python3", "-I", "-", server.command, *server.args]) as job:
         job = replace(job, stdin=probe, env=server.env, mounts=mounts, secrets=secret_ones(secrets))

@@ -41,7 +41,7 @@ class ProgramSystem(System):
     model: Model | None = None
     cost_cap_usd: float = DEFAULT_COST_CAP_USD
     hosts: tuple[str, ...] = ()
-    """Opened for it, beside the run's."""
+    """The hosts that it may reach, besides those of `--allow-host`."""
     setup: Setup = field(default_factory=Setup)
     is_harness = False
 
@@ -115,7 +115,7 @@ class ProgramSystem(System):
             self.setup.requirements.install(Target.of(environment.toolchain), say)
 
     def _own_files(self, environment: Environment) -> list[PurePosixPath]:
-        """Those that we write into its workspace and home folder."""
+        """The files that we write into its workspace and home folder."""
         return [PurePosixPath(WORKSPACE, name) for name in TASK_FILES]
 
     def _user_env(self) -> dict[str, str]:

@@ -55,7 +55,10 @@ class ReferenceSystem(System):
 
 
 def _render(request: RolloutRequest) -> Rollout:
-    """From the stored solution, and so not in a sandbox, which no solution may reach."""
+    """Renders a generated task from its stored solution.
+
+    This runs on the host, since no solution may enter a sandbox.
+    """
     attempt, started_at = request.attempt, time.time()
     SolvedTask.of(request.task).render(attempt.video)
     found = Deliverables(video=attempt.video.name, video_digest=file_digest(attempt.video), bare=True)

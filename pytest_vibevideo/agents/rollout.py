@@ -112,7 +112,7 @@ class _RunningProgram:
                 self.earlier_wall_s += end.wall_s
                 self.ended_at = 0
                 end = self._run_job(again, gateway)
-        if gateway.account.last_call_faulted:  # whether it counts now turns on what it handed in
+        if gateway.account.last_call_faulted:  # whether the rollout counts then depends on what the agent delivered
             self.record()
             self.rollout.deliverables = collect(self.attempt, last_reply(self.attempt), self.request.task.spec.delivery)
 
@@ -136,7 +136,7 @@ class _RunningProgram:
         self.idle.see(sample.get("cpu_s"), sum(log.stat().st_size for log in logs), gateway.is_busy)
 
     def _show_idle(self, idle_s: float | None) -> None:
-        with suppress(OSError):  # the display is not worth a rollout
+        with suppress(OSError):  # a failed progress display must not fail the rollout
             if idle_s is None:
                 self.attempt.idle_marker.unlink()
             else:
@@ -153,7 +153,10 @@ class _RunningProgram:
         rollout.conditions = rollout.conditions.model_copy(update={"unenforced": end.unenforced})
 
     def _record_early(self, end: Exit, gateway: Gateway) -> None:
-        """Cleaning up and the wait for the last usage can take minutes. A kill in them must not cost the rollout."""
+        """Saves the rollout as soon as the agent ends.
+
+        Cleaning up and waiting for the last usage can take minutes, and being killed then must not lose it.
+        """
         self._note_end(end, gateway)
         with suppress(OSError):  # it is written again once all is known
             self._save_observation()

@@ -62,7 +62,7 @@ class System(ABC):
     vendor: str | None = None
     """For a preset, or a system that extends one and uses its key: that key's provider, such as `openai`."""
     model: Model | None = None
-    """The one that its gateway serves."""
+    """The model that its gateway serves."""
     cost_cap_usd = DEFAULT_COST_CAP_USD
     setup = Setup()
 
@@ -81,11 +81,11 @@ class System(ABC):
 
     @property
     def models(self) -> list[Model]:
-        """Its own, and those of its tools."""
+        """Its own model and the models of its tools."""
         return [*filter(None, [self.model]), *(tool.model for tool in self.setup.tool_models)]
 
     def secrets(self) -> list[str]:
-        """The values of the host's that go into its sandbox."""
+        """The values of the host's variables that go into its sandbox, which logs must not show."""
         return list(self.setup.passed_env.values())
 
     def accepts(self, task: Task) -> bool:
@@ -117,7 +117,10 @@ class System(ABC):
 
     @abstractmethod
     def key(self, task: Task, limits: Limits, hidden: Sequence[Path]) -> dict[str, str]:
-        """Digests of all that a rollout depends on. A part that is not in use is "", as one added later counts."""
+        """Digests of all that a rollout depends on.
+
+        An unused part is "", which equals its absence from an older rollout's key.
+        """
 
     @abstractmethod
     def roll_out(self, request: RolloutRequest) -> Rollout:

@@ -47,6 +47,6 @@ def write_trajectory(
 
 
 def last_reply(attempt: Attempt) -> str | None:
-    """None where the program's own output is the better guide."""
+    """The model's final message. None for a `command` system, whose own output is the better guide."""
     trajectory = Trajectory.read_if_there(attempt.trajectory)
     return trajectory.final_message if trajectory and trajectory.agent.name != "command" else None

@@ -200,7 +200,10 @@ class VendorSystem(ProgramSystem):
         return [*super()._own_files(environment), *(PurePosixPath(HOME, name) for name in settings)]
 
     def _own_entry(self) -> Path | None:
-        """The agent sees the whole folder, so it must not hold the user's home."""
+        """The program in the user's own install.
+
+        None if that folder holds the user's home, which the agent would see.
+        """
         folder = self.own_install
         return None if not folder or Path.home().is_relative_to(folder) else self._entry_in(folder)
 

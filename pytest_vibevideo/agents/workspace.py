@@ -52,7 +52,7 @@ def sanitize_workspace(workspace: Path, is_wanted: Callable[[str], bool] = bool)
 
 
 def trim(workspace: Path, keep: Collection[Path] = ()) -> None:
-    """Give back the disk that a runaway took. What stays is `keep`, and the small files nearest the top."""
+    """Frees the disk after a runaway rollout. Only `keep` and the small files nearest the top stay."""
     room, places, folders = TRIMMED_BYTES, TRIMMED_FILES, deque([workspace])
     kept = {str(place) for path in keep for place in (path, *path.parents)}
     doomed = Path(tempfile.mkdtemp(prefix="trimmed-", dir=workspace))

@@ -1,4 +1,4 @@
-"""Reading the code and the words that an agent left. The workspace has been disarmed by then."""
+"""Reading the code and the words that an agent left. `sanitize_workspace` has run by then."""
 
 import os
 from collections.abc import Callable, Iterator

@@ -35,9 +35,9 @@ class AbTest(Facts):
     """For each of the system's skills and MCP servers, the rollouts that used it and those that had it."""
     planned_tasks: int
     paired_tasks: int
-    """Those that are complete for both. Every figure is over these."""
+    """How many tasks are complete for both. Every figure is over these tasks."""
     metrics: tuple[PairedMetric, ...]
-    """The one that ranks comes first, and the verdict, the wins and the losses are in it."""
+    """The ranking metric comes first. The verdict, the wins and the losses refer to it."""
     verdict: AbVerdict
     wins: int
     losses: int

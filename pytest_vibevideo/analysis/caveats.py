@@ -16,7 +16,7 @@ _CONDITIONS = (
     "renderer",
 )
 _SHARED_PARTS = ("task", "limits", "disk", "video")
-"""Of a rollout's key. All others say what the system is."""
+"""The parts of a rollout's key that do not describe the system itself."""
 
 
 class Caveats:

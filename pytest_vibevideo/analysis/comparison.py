@@ -26,9 +26,9 @@ class SystemComparison(Facts):
     system: str
     baseline_system: str
     planned_tasks: int
-    """Those that both runs set out to do."""
+    """How many tasks both runs planned."""
     paired_tasks: int
-    """Those complete in both."""
+    """How many of them are complete in both runs."""
     differences: tuple[str, ...]
     """The conditions that differ, with their values."""
     changes: tuple[MetricChange, ...]

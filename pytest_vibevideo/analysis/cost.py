@@ -17,7 +17,7 @@ def spend(costs: Iterable[float | None]) -> Spend:
 
 
 def mean_of_all(values: Iterable[float | None]) -> float | None:
-    """The rollouts with an unknown cost are often the long ones, so the mean of the rest would mislead."""
+    """None if any value is unknown. Those are often the long rollouts, so the mean of the rest would mislead."""
     values = list(values)
     return None if None in values else mean(values)
 

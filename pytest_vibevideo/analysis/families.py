@@ -17,7 +17,7 @@ class FamilyScore(Facts):
     """The mean over the rollouts that were scored. None when none was."""
     scored: int
     solved: int
-    """Those that scored 1."""
+    """How many rollouts scored 1."""
     unscored: int
     """Trials that are still to run, or that met a fault which is not the agent's."""
 

@@ -8,10 +8,13 @@ from pytest_vibevideo.analysis.sample import Sample, difference
 from pytest_vibevideo.records.base import Facts
 
 FALSE_ALARMS = 0.04
-"""Shared by all the gates of a comparison. It is above 1/32, so that five tasks that all got worse are enough."""
+"""The chance that a comparison fails an unchanged system, over all its gates.
+
+It is above 1/32, so that a drop on each of five tasks is significant.
+"""
 POWER = 0.8
 LARGE_DROP = 0.25
-"""Of the baseline's figure. A larger drop does not pass only because the test is too weak to confirm it."""
+"""A share of the baseline's figure. A larger drop that the test is too weak to confirm is `unknown`, not a pass."""
 
 Reason = Literal["no_drop", "within_noise", "within_limit", "beyond_noise", "over_limit", "unconfirmed", "too_few"]
 GateVerdict = Literal["pass", "fail", "unknown"]
@@ -51,7 +54,7 @@ class Gate(Facts):
     """None for coverage."""
     max_drop: float | None = None
     worse_tasks: tuple[str, ...] = ()
-    """Those on which the metric fell, the furthest first."""
+    """The tasks on which the metric fell, the largest drop first."""
 
 
 def change_in(metric: str, after: Sample, before: Sample, alpha: float) -> MetricChange | None:

@@ -49,7 +49,7 @@ def gather_results(runs: Sequence[StoredRun]) -> ResultSet:
 
 
 def _labels(paths: Sequence[Path]) -> list[str]:
-    """As little of the paths as tells them apart, since the labels get published."""
+    """The shortest ends of the paths that tell them apart, since the labels get published."""
     tails = (["/".join(path.parts[-depth:]) for path in paths] for depth in itertools.count(1))
     return next(labels for labels in tails if len(set(labels)) == len(paths))
 

@@ -79,11 +79,11 @@ class CoreItems(Record):
 class Leaderboard(Record):
     ranked_by: RankingMetric
     ranked_tasks: tuple[str, ...]
-    """Those complete for every ranked system."""
+    """The tasks that are complete for every ranked system."""
     panels: tuple[str, ...]
-    """Those that are averaged."""
+    """The panels that are averaged."""
     dimensions: tuple[Dimension, ...]
-    """Those that they judge."""
+    """The dimensions that those panels score."""
     all_panels: tuple[Panel, ...]
     """Each has a breakdown, whether it is averaged or not."""
     systems: tuple[Row, ...]

@@ -32,7 +32,7 @@ class Count(NamedTuple):
 
     @property
     def is_measured(self) -> bool:
-        """The zeros of lost videos cannot stand for a term that none of the other videos has a value for."""
+        """False if there are only the zeros of lost videos, while the delivered ones have no value for this term."""
         return self.whole > 0 and (self.answered > 0 or not self.unanswered)
 
 
@@ -57,7 +57,7 @@ JUDGED_METRICS = (
 )
 METRICS = (*JUDGED_METRICS, *PROGRAM_METRICS)
 POINT_METRICS = frozenset(("score0", "score", *_ONE_DIMENSION))
-"""Those on the judges' scale. All others are rates from 0 to 1."""
+"""The metrics on the judges' scale. All others are rates from 0 to 1."""
 
 _LOST, _UNANSWERED = Count(0, 1), Count(0, 0, unanswered=1)
 
@@ -185,7 +185,7 @@ class Scores:
 
 
 def video_scores(result: Result, panels: Iterable[Panel]) -> Scores:
-    """Absent until every panel has answered: a mean of some panels does not compare with a mean of all."""
+    """The scores are None until every panel has answered, since a mean of some panels would not compare."""
     panels = comparable(panels)
     if not all(judgement_by(panel, result) for panel in panels):
         panels = []

@@ -15,7 +15,9 @@ from pytest_vibevideo.records.result import Result
 
 
 def _can_be_ranked(system: SystemResults, complete: set[str]) -> bool:
-    """Not on its lost videos alone while all its others wait: every system would be narrowed to those tasks."""
+    """A system is not ranked while only its lost videos are complete, since that would narrow every system to those
+    tasks.
+    """
     videos = {result.trial.task for result in system.results if result.playable}
     return bool(videos & complete if videos else complete)
 
@@ -50,7 +52,7 @@ class Ranking:
         return {system: self.sample(system) for system in self.trials}
 
     def values(self, metric: str, panels: Sequence[Panel] | None = None) -> dict[str, float | None]:
-        """Of the ranked systems."""
+        """The metric of each ranked system."""
         return {
             system: (self.sample(system, panels=panels) if panels else self.samples[system]).value(metric)
             for system in sorted(self.ranked)
@@ -78,7 +80,7 @@ class Ranking:
         return {system: self._bounded(system, value) for system, value in values.items() if value is not None}
 
     def results(self, system: SystemResults) -> list[Result]:
-        """Those that its figures cover."""
+        """The system's results on the tasks that its figures cover."""
         return [result for result in system.results if result.trial.task in self.covered[system.name]]
 
     def standings(self, scope: set[str] | None = None, metrics: Sequence[str] = METRICS) -> list[SystemFigures]:

@@ -15,7 +15,7 @@ SystemVerdicts = tuple[str, ItemVerdicts]
 
 
 def failed_requirements(result_set: ResultSet) -> list[RequirementFigures]:
-    """Those that any playable video failed in anyone's view, the most failed first."""
+    """The requirements that a judge or a program failed in any playable video, the most failed first."""
     return sorted(_requirements(result_set), key=lambda one: (-one.failures, one.task, one.id))
 
 

@@ -42,7 +42,7 @@ class ResultSet:
     tasks: dict[str, TaskInfo]
     panels: list[Panel]
     ranking_panels: list[Panel]
-    """Those that are averaged: the fullest of the panels that every judged run has."""
+    """The panels that are averaged: of those that every judged run has, the ones that score the most dimensions."""
     votes: Sequence[CountedVote] = ()
     lapsed_votes: int = 0
     damaged_votes: Sequence[str] = ()
@@ -84,7 +84,10 @@ class ResultSet:
         return all(judgement_by(panel, result) for panel in self.ranking_panels)
 
     def scores(self, result: Result) -> Scores:
-        """Of one of its own results, from the averaged panels. A report asks several times."""
+        """The averaged panels' scores for one of this set's results.
+
+        They are cached, since a report asks several times.
+        """
         if id(result) not in self._scores:
             self._scores[id(result)] = video_scores(result, self.ranking_panels)
         return self._scores[id(result)]
@@ -100,7 +103,7 @@ class ResultSet:
         return cache(read_task_texts)
 
     def video_figure(self, result: Result) -> float | None:
-        """A playable video in the metric that ranks."""
+        """One playable video's value in the ranking metric."""
         if not (result.playable and self.is_complete(result)):
             return None
         if self.ranking_panels:

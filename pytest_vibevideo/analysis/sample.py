@@ -39,7 +39,7 @@ SEED = 0
 MIN_TASKS = 10
 
 _SCALES = {"score": (1, 5), "score0": (0, 5)}
-# Where one lost video fails a whole task. Elsewhere the added halves are of one check, or a fraction of one score.
+# In these metrics one lost video fails a whole task. In the others, the added halves weigh one check or less.
 _WHOLE_TASK = ("score0", "strict", "strict_delivered", "quiz", "deliver", "playable", "compliance", "checks_rate")
 _ADDED_SCORE = 0.5
 
@@ -109,7 +109,10 @@ class Sample:
         return (flat.T @ _task_weights(len(flat)).T).reshape(len(self.terms), 2, DRAWS)
 
     def draws(self, metric: str, side: int = 0) -> Array:
-        """The two sides of a difference share their tasks' weights, but not their unseen failures."""
+        """The bootstrap draws.
+
+        The two sides of a difference share the task weights, but not those of the added halves.
+        """
         columns, weights = self.columns(metric)
         kind = self.terms[columns[0]].kind
         worst, best = _SCALES.get(kind, (0, 1))

@@ -45,7 +45,10 @@ def _detection(videos: Sequence[StressedVideo], variant: str, noise: dict[str, f
 
 
 def _newly_failed(seen: dict[str, VariantResult], variant: str) -> set[str]:
-    """What encoding alone breaks, such as a bitrate limit, shows in the control's row and in no other."""
+    """The checks that the variant fails and its original passes.
+
+    One that re-encoding alone breaks, such as a bitrate limit, counts only for the control.
+    """
     broken = set(seen[ORIGINAL].passed) & set(seen[variant].failed)
     return broken if variant == CONTROL else broken & set(seen[CONTROL].passed)
 

@@ -126,7 +126,7 @@ def revise(task: Task, models: Sequence[ModelClient], limit: int, folder: Path, 
 def describe_round(number: int, one: ReviewRound) -> str:
     lines = [f"Round {number}: {len(one.cases)} finding(s), {one.confirmed} confirmed."]
     for finding, ruling in one.cases:
-        outcome = "Rejected" if not ruling.confirmed else "Yours to mend" if ruling.needs_author else "Confirmed"
+        outcome = "Rejected" if not ruling.confirmed else "Yours to fix" if ruling.needs_author else "Confirmed"
         lines += [f"  {finding.about} [{finding.kind}] {finding.problem}", f"    {outcome}: {ruling.reason}"]
     for change in one.changes:
         for mark, fields in (("-", change.before), ("+", change.after)):

@@ -62,7 +62,7 @@ def review(args: argparse.Namespace) -> int:
         elif revision.rounds[-1].changes:
             outcome = "The last round's changes have not been reviewed. Run the command again."
         else:
-            outcome = "What is left is yours to mend."
+            outcome = "You have to fix what is left yourself."
         print(f"{outcome} Cost {dollars_or_unknown(revision.cost_usd)}.")
     return 0 if revision.settled else 1
 

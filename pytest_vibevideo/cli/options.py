@@ -34,7 +34,7 @@ def suite_to_read(args: argparse.Namespace) -> Path:
 
 
 def suite_to_write(args: argparse.Namespace) -> Path:
-    """Never the installed package's."""
+    """The suite that a command adds to. It is never the one inside the installed package."""
     from pytest_vibevideo.suite.loader import BUNDLED
     from pytest_vibevideo.suite.project import find_project, names_bundled, project_suite
     from pytest_vibevideo.userfiles import typed_path

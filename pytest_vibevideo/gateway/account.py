@@ -18,7 +18,7 @@ from pytest_vibevideo.records.rollout import GatewayEnding
 
 _LONGEST_CLIENT_BACKOFF_S = 60
 _MOST_LOST_SHARE = 0.1
-"""Of the cap. An agent that lost more to faults did not get the budget that the others did."""
+"""The share of the cost cap that an agent may lose to a provider's faults before its rollout stops counting."""
 
 
 @dataclass(eq=False)
@@ -56,7 +56,10 @@ class Account:
         self.reason = ""
         self.closing = False
         self.passwords: list[str] = []
-        """The host's proxy's. No model sees them, and one may be a common word, so they are cut only from errors."""
+        """The passwords of the host's proxy.
+
+        No model sees them and one may be a common word, so only errors are scrubbed of them.
+        """
         self._model_policy = RetryPolicy(config.model.key_env if config.model else None)
         self._speech_policy = RetryPolicy(config.speech.key_env)
         self._tool_policies = {tool.name: RetryPolicy(tool.model.key_env) for tool in config.tool_models}

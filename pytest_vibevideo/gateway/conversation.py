@@ -33,7 +33,9 @@ class Conversation:
         """The calls that have no result yet, each with its place in `steps`."""
 
     def note_preamble(self, request: bytes, *, offers_tools: bool) -> None:
-        """That of the first request with tools stands, since a harness may first ask for a title."""
+        """Keeps the system prompt and tools of the first request that has tools, since a harness may first ask for a
+        title.
+        """
         if self.system_prompt is None or (offers_tools and not self.tool_definitions):
             with suppress(ValueError, TypeError, AttributeError, RecursionError):  # the provider will refuse it
                 # Half a surrogate pair could not be written to the trajectory.

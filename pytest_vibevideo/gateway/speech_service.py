@@ -20,7 +20,7 @@ from pytest_vibevideo.records.calls import Call
 MAX_CHARACTERS = 600
 _LOCAL_TIMEOUT_S = 300
 _LOCAL_TRIES = 3
-"""An engine that was killed, as for lack of memory, is not worth a rollout."""
+"""An engine that was killed, as for lack of memory, is started again, so that the rollout is not lost."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class SpeechService:
 
 
 def require_voice(speech: SpeechEngine) -> None:
-    """A model that does not load must not be found out in a paid rollout."""
+    """Speaks one word, so that a model which does not load is found before any rollout is paid for."""
     for language, files in speech.files.items():
         done = asyncio.run(_speak([speech.engine, language, *map(str, files)], "1"))
         if done.returncode:

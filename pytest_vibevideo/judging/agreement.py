@@ -16,7 +16,7 @@ class Dispute(Facts):
 
 
 class CheckAgreement(Facts):
-    """Over the items that the program passed or failed. Neither side is taken to be right."""
+    """Counts over the items that a program passed or failed. Neither the judge nor the program is assumed right."""
 
     panel: Text
     both_pass: int

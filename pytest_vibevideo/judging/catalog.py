@@ -72,7 +72,7 @@ def find_panel(typed: str, configured: Mapping[str, PanelConfig]) -> tuple[str, 
 
 
 def user_settings_key(name: str, configured: Mapping[str, PanelConfig]) -> str:
-    """A digest of what the user's own table sets, of all that changes a panel's answers."""
+    """A digest of those settings in the user's own table that can change a panel's answers."""
     table = next((table for typed, table in configured.items() if typed.lower() == name.lower()), PanelConfig())
     parts = table, table.audio or ModelConfig()
     return content_key([part.model_dump(include=_CHANGES_ANSWERS, exclude_unset=True) for part in parts])
@@ -83,14 +83,14 @@ def retirements(config: PanelConfig) -> list[Retirement]:
 
 
 def paper_panels(configured: Mapping[str, PanelConfig]) -> list[str]:
-    """Those whose models are still served."""
+    """The paper's panels whose models are still served."""
     return [
         name for name in PAPER_PANELS if not any(one.is_past for one in retirements(find_panel(name, configured)[1]))
     ]
 
 
 def default_panels(vendors: Iterable[str], configured: Mapping[str, PanelConfig]) -> list[str]:
-    """For vendors' presets: the paper's panels that can run with the keys at hand, else the vendors' one-key panels."""
+    """The panels that judge presets by default: the paper's panels whose keys are set, or else each vendor's own."""
     vendors = sorted(set(vendors))
     if not vendors:
         return []
@@ -99,7 +99,11 @@ def default_panels(vendors: Iterable[str], configured: Mapping[str, PanelConfig]
 
 
 def _adjusted(built_in: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Another model may be another vendor's, which must not get this one's key and may not take its settings."""
+    """Applies the user's table to a built-in one.
+
+    If it changes the model, the key and settings of the old model are dropped, since the new one may be another
+    vendor's.
+    """
     if given.get("model", built_in.get("model")) != built_in.get("model"):
         built_in = {name: value for name, value in built_in.items() if name not in _FOR_ITS_MODEL}
     return built_in | given

@@ -47,7 +47,7 @@ def forecast(models: PanelModels, task: Task, duration_s: float | None = None) -
 
 
 def _second_look(models: PanelModels, task: Task, seconds: float) -> Forecast:
-    """It may not be asked for. At the worst it is, for every item, and it has fewer images than the first."""
+    """A judge may never ask for a second look, so it adds only to the upper bound: one look for every item."""
     endpoint, delivery = models.main.endpoint, task.spec.delivery
     asked = models.main_questions(task, seconds, "x" * 1000, _sound_text(seconds))
     media = Media(tokens=media_tokens("storyboard", endpoint, seconds, (delivery.width, delivery.height)))
@@ -57,7 +57,7 @@ def _second_look(models: PanelModels, task: Task, seconds: float) -> Forecast:
 
 
 def _sound_text(seconds: float) -> str:
-    """A stand-in for the transcript and the measurements."""
+    """Filler text as long as the transcript and the sound measurements will be."""
     return "x" * round(seconds * _SPEECH_BYTES_A_SECOND + 1000)
 
 

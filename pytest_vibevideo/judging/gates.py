@@ -1,4 +1,4 @@
-"""The bars that a user can set for each video. A bar with no figure to hold against it is unknown, never a pass."""
+"""The thresholds that a user can set for each video. When the figure is missing, the verdict is unknown."""
 
 from collections.abc import Sequence
 

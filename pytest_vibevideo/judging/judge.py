@@ -29,11 +29,11 @@ class Judge:
     ceiling_usd: Callable[[Task], float | None] = lambda task: None
     """The most that judging one video of the task can cost. None when that is unknown."""
     claim_reader: ClaimReader | None = None
-    """A panel's model, for the agent's own words. The first judge that has one lends it."""
+    """Checks what the agent claimed about its video. The run uses the first judge that has one."""
     reads_transcript: Callable[[Task], bool] = lambda task: False
-    """If so, the transcript is made with the scan, within the rollout's share."""
+    """Whether it needs the transcript. If so, that is made with the scan, on the rollout's share of the machine."""
     likely_usd: Callable[[Task], float | None] = lambda task: None
-    """For `--dry-run`."""
+    """What judging one video of the task will probably cost, for `--dry-run`."""
     probe: Callable[[], float | None] = lambda: None
     """Called before rollouts that cost money, to try the judge's provider. It raises `InputError` to stop the run.
     It may return what it cost in USD, which then counts toward `--max-cost`."""
@@ -52,7 +52,7 @@ def claim_reader(judges: Sequence[Judge]) -> ClaimReader | None:
 
 
 def stored_judgement(judge: Judge, task: Task, video_digest: str | None, attempt: Attempt) -> Judgement | None:
-    """For planning. A damaged one counts as absent here, and is its trial's error when the judge is asked."""
+    """For planning a run. A damaged judgement counts as absent here; `ask_judges` later reports it as an error."""
     try:
         return _read(attempt.judgement(judge.panel.name, judge.key(task, video_digest)))
     except DamagedRecordError:
@@ -60,7 +60,7 @@ def stored_judgement(judge: Judge, task: Task, video_digest: str | None, attempt
 
 
 def ask_judges(judges: Sequence[Judge], evidence: Evidence, attempt: Attempt) -> list[Judgement | Exception]:
-    """Each judge's answer or fault, so that one outage costs no other panel its answer."""
+    """Each judge's answer or exception. One panel's outage does not lose the answers of the others."""
 
     def ask(judge: Judge) -> Judgement:
         path = attempt.judgement(judge.panel.name, judge.key(evidence.task, evidence.deliverables.video_digest))
@@ -82,7 +82,7 @@ def ask_judges(judges: Sequence[Judge], evidence: Evidence, attempt: Attempt) ->
 
 
 def _assess(judge: Judge, evidence: Evidence) -> Judgement:
-    """A panel has asked again already, so only a hook's judge gets this far with a blank answer."""
+    """Asks again after a blank answer. Our own panels retry by themselves, so this matters only for a hook's judge."""
     for _ in range(ASKS):
         if not _is_blank(judgement := judge.assess(evidence)):
             return judgement

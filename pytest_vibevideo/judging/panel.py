@@ -113,7 +113,7 @@ class _Assessment:
         return [*heard, *(self._ask_with_second_look(asked) if is_offered_a_look else self._ask(models.main, asked))]
 
     def _ask_with_second_look(self, asked: QuestionSet[RubricAnswer]) -> list[RubricAnswer]:
-        """An item's later answer comes last, and so stands."""
+        """Answers from the second look come last in the list, so they replace the first ones."""
         from pytest_vibevideo.judging.storyboard import closer_looks
 
         member = self._models.main
@@ -183,6 +183,6 @@ class _Assessment:
 
 
 def _observation(answer: RubricAnswer) -> str:
-    """Without the verdict or the score, which are not the other judge's to follow."""
+    """What the listener observed. Its verdict and score are left out, so that they cannot sway the main judge."""
     times = ", ".join(f"{span.start_s:g} to {span.end_s:g} s" for span in answer.evidence)
     return f"{times or 'No time given'}: {facts.quoted(answer.reason)}"

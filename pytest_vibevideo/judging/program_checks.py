@@ -25,7 +25,7 @@ class ChecksReply(ReplyForm):
 
 
 def check_questions(task: Task, facts: str) -> QuestionSet[ItemVerdict]:
-    # Rules measure nothing until they are decided, so they can be listed without a video.
+    # A rule measures nothing until `decide` is called, so the rules can be listed without a video.
     decided = {rule.id for rule in education_rules(Evidence(task, Deliverables(), None, None, None, task.folder))}
     questions = tuple(
         Question("checks", proposal.id, proposal.model_dump(mode="json", exclude_none=True), _verdict)

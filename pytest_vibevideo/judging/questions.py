@@ -67,7 +67,7 @@ class QuestionSet(Generic[Answer]):
     """The entry that answers each open question if the provider refuses the video. Without one, that is an error."""
 
     def batches(self, max_items: int) -> list[list[Question[Answer]]]:
-        """Of even size. The dimensions all go with the first."""
+        """Splits the questions into batches of about equal size. The first batch has all the dimensions."""
         dimensions = [question for question in self.questions if question.section == "dimensions"]
         items = [question for question in self.questions if question.section != "dimensions"]
         count = max(1, math.ceil(len(items) / max_items))
@@ -88,7 +88,7 @@ class AnswerCollector(Generic[Answer]):
     """The answers to one set about one video. It starts from the stored replies, so that none is paid for twice."""
 
     def __init__(self, asked: QuestionSet[Answer], client: ModelClient, replies: Path, identity: object) -> None:
-        """`identity` holds whatever else the answers depend on: the video, and how the model is shown it."""
+        """`identity` is whatever else the answers depend on: the video, and how the model is shown it."""
         key = content_key(identity, asked.context, [question.content for question in asked.questions])
         self.folder = replies / f"{asked.name}-{key}"
         self._set, self._client = asked, client

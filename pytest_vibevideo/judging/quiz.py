@@ -31,7 +31,7 @@ class QuizReply(ReplyForm):
 
 
 def quiz_questions(quiz: rubric.Quiz, duration_s: float, transcript: str | None) -> QuestionSet[QuizChoice]:
-    """The brief stays out, since it holds the answers. So does any key of a question that might."""
+    """The judge gets neither the brief nor any extra key of a question, since they may give the answers away."""
     questions = tuple(
         Question(
             "answers",

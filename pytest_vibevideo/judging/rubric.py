@@ -19,7 +19,10 @@ from pytest_vibevideo.userfiles import AnySpelling
 RubricAnswer = ItemVerdict | DimensionScore
 
 _ENOUGH_TO_TELL = 4
-"""So many answers about the picture, none of them decided, are no accident. Every panel has four such dimensions."""
+"""If this many answers about the picture are all undecided, the model did not see the video.
+
+Every panel scores four dimensions of the picture.
+"""
 
 
 class AnswerSpan(ReplyForm):

@@ -63,7 +63,7 @@ def offering_a_look(asked: QuestionSet[RubricAnswer], duration_s: float) -> Ques
 
 
 def second_questions(asked: QuestionSet[RubricAnswer], first: Sequence[FirstAnswer]) -> QuestionSet[RubricAnswer]:
-    """Those items for which a look was asked, each with what the judge had seen by then."""
+    """The items for which the judge asked to look again, each with its first observation."""
     open_ones: Mapping[str, FirstAnswer] = {one.answer.id: one for one in first if one.look}
     questions = (
         replace(one, content={**one.content, "first_observation": seen.answer.reason, "look": str(seen.look)})
@@ -75,7 +75,7 @@ def second_questions(asked: QuestionSet[RubricAnswer], first: Sequence[FirstAnsw
 
 
 def _look(entry: object, duration_s: float) -> LookRequest | None:
-    """One that makes no sense is not worth another call: the item stays unknown, or is shown whole."""
+    """An invalid request is not asked for again: the item stays unknown, or the look shows the whole picture."""
     try:
         form = ItemAnswerWithLook.model_validate(entry).look
     except ValidationError:

@@ -53,7 +53,7 @@ def spectrogram_content(video: VideoFile) -> list[str | bytes]:
 
 
 def _audio(video: VideoFile) -> Samples:
-    """To the end of the picture, with silence where the track is shorter."""
+    """The samples up to the end of the picture, padded with silence if the track is shorter."""
     audio = load_signals(video.scanned_folder() / "signals").audio
     assert audio is not None
     length = round(video.scan().duration_s * SAMPLE_RATE)

@@ -24,7 +24,7 @@ Content = list[str | bytes]
 """Captions and JPEG files, in order."""
 
 _SHEETS_SHARE = 0.55
-"""Of the first look's area. What the sheets do not need goes to whole frames."""
+"""The share of the first look's images that may be sheets. The rest are whole frames."""
 _LABEL_HEIGHT, _GAP = 20, 4
 _COMPARED_SIDE = 426
 _NAMED_TIME = re.compile(
@@ -87,7 +87,7 @@ def closer_looks(evidence: Evidence, looks: Sequence[LookRequest], max_images: i
 
 
 def named_times(task: Task) -> list[float]:
-    """Those that the rubric's conditions name. A length that is taken for a time only costs a few frames."""
+    """The times that the rubric's conditions name. Mistaking a duration for a time only costs a few frames."""
     conditions = (str(item.pass_condition) for item in (task.rubric.task_rubric if task.rubric else ()))
     return sorted({float(number) for text in conditions for number in _NAMED_TIME.findall(text)})
 

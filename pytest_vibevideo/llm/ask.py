@@ -22,7 +22,7 @@ from pytest_vibevideo.records.replies import Reply, question_locked, read_replie
 Shape = TypeVar("Shape", bound=BaseModel)
 
 ASKS = 3
-"""How often a question is put, in one invocation, in ways that may be billed."""
+"""The most calls that may be billed for one question in one command."""
 
 _QUOTED_BYTES = 100_000  # room for a refused reply, which is quoted when the question is put again
 _UNENFORCEABLE = re.compile(r'"additionalProperties": (?!false)|"prefixItems"|"oneOf"')
@@ -32,7 +32,7 @@ _UNENFORCEABLE = re.compile(r'"additionalProperties": (?!false)|"prefixItems"|"o
 class JsonAnswer(Generic[Shape]):
     value: Shape
     spent: Totals
-    """On this question, now or earlier, with the calls that failed."""
+    """All that this question has cost, now or earlier, failed calls included."""
 
 
 class NoValidAnswerError(InfrastructureError):

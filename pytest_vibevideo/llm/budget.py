@@ -59,7 +59,7 @@ class Budget:
         `call_log` shows, else all of `usd`. Give each log to one reservation only. Never reserve inside a
         reservation: it could wait for itself. Raises `BudgetExhaustedError` when `usd` can never be covered.
 
-        Work of a named `kind` makes do with all that is left, if that is as much as the dearest of its kind cost.
+        Work of a named `kind` may start with less than `usd`, if what is left covers the costliest of its kind so far.
         """
         name = uuid.uuid4().hex
         log = os.path.relpath(call_log.resolve(), self._folder) if call_log else None

@@ -114,7 +114,7 @@ class ModelClient:
             reply = Reply(kind="chat", model=endpoint.model, prompt_version=request.prompt_version, asked=request.asked)
             path = folder / f"{reply.id}.json"
             reservation.cost_usd = 0
-            with reserving_space(path, _REPLY_BYTES) as keep:  # nothing is bought that a full disk would lose
+            with reserving_space(path, _REPLY_BYTES) as keep:  # so that a full disk cannot lose a paid reply
                 reply.write(path)  # so that a crash leaves a call of unknown cost, and not none
                 reservation.cost_usd = None
                 try:

@@ -67,11 +67,11 @@ class Endpoint:
 
     @property
     def settings(self) -> list[object]:
-        """Who judges, and what it is shown. The rest can be changed to get a run through, and no reply is lost."""
+        """The settings that change an answer. The others can be changed during a run without losing stored replies."""
         return [self.model, self.config.effort, self.max_frames, self.max_request_bytes]
 
     def most_usd(self, input_tokens: int, calls: int = 1) -> float | None:
-        """A bound: half as much input again as estimated, at the dearer input rate, and replies of full length."""
+        """An upper bound: 1.5 times the estimated input, at the higher input rate, with replies of full length."""
         most, output = round(input_tokens * _INPUT_MARGIN), self.max_output_tokens
         dearest = Tokens(uncached=most, output=output), Tokens(cache_write=most, output=output)
         costs = [self.price.cost(tokens) if self.price else None for tokens in dearest]

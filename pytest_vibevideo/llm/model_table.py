@@ -53,7 +53,7 @@ def find_abilities(model: str) -> Abilities:
 
 
 def find_retirement(model: str, api_base: str | None = None) -> Retirement | None:
-    """One that is past or near. The date is the vendor's, so it says nothing of a server at `api_base`."""
+    """The model's retirement, if it is past or near. None with an `api_base`, since the date is only the vendor's."""
     row = table_row(model)
     if api_base or "deprecation_date" not in row:
         return None

@@ -122,7 +122,7 @@ def find_price(model: str, overrides: Mapping[str, Price] | None = None) -> AnyP
 
 
 def price_condition(price: AnyPrice | None) -> str:
-    """For a run's conditions. A list price follows the calendar, so its rates are no condition."""
+    """The price as a run records it. A list price is recorded without its rates, which may change by date."""
     return (
         price.model_dump_json(exclude_defaults=True) if isinstance(price, Price) else LIST_PRICE if price else "unknown"
     )

@@ -38,7 +38,7 @@ class Provider:
     anthropic_base: str | None = None
     """Where it serves Anthropic's protocol, if not under `api_base`."""
     protocols: tuple[Protocol, ...] = ("chat", "responses", "anthropic")
-    """Those that it may serve, its own first."""
+    """The protocols that it may serve, its native one first."""
 
 
 PROVIDERS = {

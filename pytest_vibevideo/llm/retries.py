@@ -34,7 +34,7 @@ class RetryPolicy:
 
     @property
     def keys(self) -> list[str]:
-        """For a server that takes no key, one that is empty."""
+        """The keys to try in turn. For a server that takes no key, it is one empty string."""
         return read_keys(self._key_env) if self._key_env else [""]
 
     def usable_key(self) -> str:

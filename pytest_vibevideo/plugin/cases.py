@@ -6,7 +6,7 @@ import pytest
 
 
 def report_case(session: pytest.Session, name: str, verdict: str, words: str) -> None:
-    """One that could not be decided is an error, as an item is that could not be measured."""
+    """An `unknown` verdict is reported as an error, like an item that could not be measured."""
     session.testscollected += 1
     hook, node_id, location = session.config.hook, f"gates::gate[{name}]", ("gates", None, f"gate[{name}]")
     bad_phase = {"fail": "call", "unknown": "setup"}.get(verdict)

@@ -109,7 +109,7 @@ class Gates:
         return outcome
 
     def _select(self, trials: dict[str, Trial]) -> None:
-        """Refuses, while nothing is spent, a comparison that could never pass."""
+        """Refuses a comparison that could never pass, before anything is paid for."""
         self.trials = list(dict.fromkeys(trials.values()))
         if not (self.baseline and self.trials):
             return
@@ -137,7 +137,7 @@ class Gates:
                 )
 
     def _sum_up_item_gates(self, session: pytest.Session, run: StoredRun) -> None:
-        """An item also fails for its L1 checks, so its outcome does not tell whether its gates held."""
+        """Reports all the items' gates as one case. An item's own outcome cannot tell, since L1 checks fail it too."""
         panels = list(run.run.panels.values())
         missed = [
             f"{trial}: {gate.id} is {gate.measured}"

@@ -45,7 +45,7 @@ def _row(expense: Expense) -> tuple[str, ...]:
 
 
 def _cost_words(expenses: Sequence[Expense], max_cost_usd: float | None) -> str:
-    """A part with no likely figure makes that one a bound."""
+    """If any part has no likely cost, the likely total is shown as a lower bound."""
     known = sum(one.likely_usd or 0 for one in expenses)
     likely = f"about {dollars(known)}"
     if any(one.likely_usd is None and one.count for one in expenses):

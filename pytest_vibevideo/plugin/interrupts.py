@@ -27,7 +27,10 @@ class Interrupts:
                     session.config.add_cleanup(partial(signal.signal, number, earlier))  # type: ignore[arg-type]
 
     def _interrupt(self, number: int, _frame: object) -> None:
-        """A worker can be told twice, and its clean-up must not be cut short. A user's second Ctrl-C does insist."""
+        """Later signals are ignored, since a worker can get two and must finish cleaning up.
+
+        Only the user's second Ctrl-C in the main process interrupts again.
+        """
         again, self.interrupted = self.interrupted, True
         if not again or (number == signal.SIGINT and not self.state.is_worker):
             raise KeyboardInterrupt

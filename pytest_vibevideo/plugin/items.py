@@ -63,7 +63,7 @@ class Items:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
-        """What is made here lives to the end, and searching it for garbage takes a quarter of the time."""
+        """Collected items live until the process ends, and garbage collection would take a quarter of this time."""
         with gc_paused():
             return (yield)
 
@@ -163,7 +163,7 @@ class Items:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        """The explanation says it all, and pytest's own account of the assertion would bury it."""
+        """Shows only our explanation of a failed delivery, which pytest's own assertion output would bury."""
         try:
             return (yield)
         except AssertionError as failure:

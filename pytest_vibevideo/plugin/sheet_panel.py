@@ -14,7 +14,7 @@ class SheetRounds:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
-        """Not at the report hook, which also follows an interrupt: nothing is bought after Ctrl-C."""
+        """This is not in the report hook, which also runs after Ctrl-C, when nothing more may be paid for."""
         outcome = yield
         if trials := self.controller.trials:
             from pytest_vibevideo.run.sheet_panel import sheet_panels

@@ -45,7 +45,7 @@ def streaming(folder: RunFolder, trial: Trial) -> Iterator[None]:
 
 
 def _new_lines(log: Path, offset: int, *, to_the_end: bool) -> tuple[str, int]:
-    """With the offset to go on from."""
+    """The log's new whole lines, and the offset to read from next time."""
     size = log.stat().st_size
     offset = min(max(offset, size - _MAX_READ_BYTES), size)
     with log.open("rb") as file:

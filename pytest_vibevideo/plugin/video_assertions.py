@@ -37,7 +37,7 @@ def explain_failure(item: pytest.Item, failure: pytest.ExceptionInfo[BaseExcepti
 
 
 def _end_at_the_question(failure: pytest.ExceptionInfo[BaseException]) -> None:
-    """The message names the cause, and our frames would only bury it."""
+    """Cuts our own frames from the traceback, since the message already names the cause."""
     caller = failure.tb
     while caller.tb_next:
         if caller.tb_next.tb_frame.f_globals.get("__name__") == "pytest_vibevideo.media.video":

@@ -19,7 +19,7 @@ class Activity:
     phase: str
     since: float
     folder: str
-    """The trial's."""
+    """The trial's folder."""
 
     @property
     def idle_since(self) -> float | None:
@@ -52,14 +52,14 @@ class WorkerStatus:
         return Shard.model_validate_json(path.read_bytes()) if path.exists() else None
 
     def post_activity(self, name: str, phase: str, folder: Path) -> None:
-        with suppress(OSError):  # the display is not worth a trial
+        with suppress(OSError):  # a failed progress display must not fail the trial
             self._post(f"busy-{os.getpid()}", vars(Activity(os.getpid(), name, phase, time.time(), str(folder))))
 
     def clear_activity(self, pid: int) -> None:
         (self.folder / f"busy-{pid}").unlink(missing_ok=True)
 
     def forget(self, name: str) -> None:
-        """For a worker that died, and whose pid may come to be another process's."""
+        """Removes the activity of a worker that died, since its pid may be reused by another process."""
         for activity in self.activities():
             if activity.name == name:
                 self.clear_activity(activity.pid)

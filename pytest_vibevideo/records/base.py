@@ -92,7 +92,7 @@ class Record(Facts):
 
 
 class DerivedRecord(Record):
-    """One that can be made again for nothing, so a damaged file is as good as none."""
+    """A record that can be made again at no cost, so a damaged file is treated as absent."""
 
     @classmethod
     def read_if_there(cls, path: Path) -> Self | None:

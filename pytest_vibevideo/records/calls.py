@@ -79,7 +79,7 @@ class Call(Record):
 
     @property
     def runs_model(self) -> bool:
-        """The agent's own."""
+        """Whether it is a call to the agent's own model."""
         return self.kind not in ("token_count", "speech") and not self.tool_model
 
 
@@ -155,7 +155,7 @@ def read_calls(log: Path) -> list[Call]:
 
 
 def other_models(calls: Collection[Call]) -> tuple[str, ...]:
-    """Those that answered in place of the one that was asked. A dated snapshot is the same model."""
+    """The models that answered in place of the one that was asked. A dated snapshot is the same model."""
 
     def family(name: str) -> str:
         return re.sub(r"[-@](latest|\d[\d-]{2,})$", "", name.lower().rpartition("/")[2].partition(":")[0])
@@ -165,7 +165,10 @@ def other_models(calls: Collection[Call]) -> tuple[str, ...]:
 
 
 def unanswered_s(calls: Collection[Call], ended_at: float) -> float:
-    """A call that hangs looks like a model that thinks. Only afterwards is it known that no reply was coming."""
+    """How long the agent had waited, when it ended, for a reply that never began.
+
+    Until then, a call that hangs looks like a model that is thinking.
+    """
     calls = [call for call in calls if call.runs_model or call.tool_model]
     served_at = max((call.started_at for call in calls if call.status == "answered"), default=0)
     silent_since = [

@@ -22,6 +22,6 @@ class Claim(Facts):
 
 
 class ModelClaims(DerivedRecord):
-    """Those that no rule decides. They are read once for each attempt."""
+    """The claims that a model checked, since no rule decides them. They are read once for each attempt."""
 
     claims: tuple[Claim, ...]

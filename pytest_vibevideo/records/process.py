@@ -53,7 +53,7 @@ class Pace(Facts):
 class ToolCount(Facts):
     calls: int
     told: int
-    """Those of which it is known whether they failed."""
+    """How many of the calls are known to have either failed or succeeded."""
     failed: int
 
 

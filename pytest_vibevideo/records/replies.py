@@ -27,7 +27,7 @@ def read_replies(folder: Path) -> list[Reply]:
 
 
 def _read(path: Path) -> Reply:
-    """A damaged one is a reply that was lost: its cost is unknown, and its questions are asked again."""
+    """A damaged file counts as a lost reply: its cost is unknown, and its questions are asked again."""
     try:
         return Reply.read(path)
     except DamagedRecordError as error:
@@ -36,7 +36,7 @@ def _read(path: Path) -> Reply:
 
 @contextmanager
 def question_locked(folder: Path) -> Iterator[None]:
-    """Of two who have the same question at the same time, the second waits and reads what the first paid for."""
+    """If two processes have the same question at once, the second waits and reads the reply that the first paid for."""
     from filelock import FileLock
 
     folder.mkdir(parents=True, exist_ok=True)

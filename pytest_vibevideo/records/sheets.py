@@ -96,7 +96,7 @@ def with_round_costs(results: Mapping[Trial, Result], run_folder: Path, task: st
 
 
 def by_renderer(results: Iterable[Result]) -> dict[str | None, list[Result]]:
-    """Those that have a rollout."""
+    """Groups the results that have a rollout by the renderer that it used."""
     groups = defaultdict(list)
     for result in results:
         if result.rollout:

@@ -71,7 +71,7 @@ def write_into_run(report: ReportView, processes: int = 1) -> Path:
 
 
 def write_early_page(run_folder: Path, run: Run, result: Result) -> None:
-    """As a rollout finishes, so that the report of a large run has only to keep its page."""
+    """Writes a rollout's page as soon as it finishes, so that the report at the end of a large run is quick."""
     with suppress(Exception):  # no fault of the trial's: the report tries again, and says what went wrong
         result_set = gather_results([StoredRun(run_folder, run, {result.trial: result})])
         context = PageContext(result_set, report_folder(run_folder), public=False)

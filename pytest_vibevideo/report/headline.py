@@ -10,7 +10,7 @@ from pytest_vibevideo.report.formats import (
 
 
 def headline(board: Leaderboard) -> str:
-    """It claims no lead that the intervals do not bear out, or that missing results could take away."""
+    """It claims a lead only if the intervals support it and missing results cannot reverse it."""
     ranked = [row for row in board.systems if row.rank]
     if not ranked:
         return "No system is ranked"

@@ -79,7 +79,7 @@ def _panel_table(board: Leaderboard, breakdown: Breakdown) -> TextTable:
 
 
 def panel_tables(board: Leaderboard, *, averaged: bool = True) -> Iterator[TextTable]:
-    """One averaged panel alone is the leaderboard itself."""
+    """A table for each panel. A single averaged panel gets none, since that would repeat the leaderboard."""
     panels = (one for one in board.breakdowns if one.by == "panel" and (one.name in board.panels) == averaged)
     return (_panel_table(board, one) for one in panels if not averaged or len(board.panels) > 1)
 

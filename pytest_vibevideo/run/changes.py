@@ -34,7 +34,7 @@ _WORDS = {
     "harness": "the harness of {}",
     "panel": "panel {}",
 }
-"""For the parts of a rollout's key and a run's conditions. Any other key reads well as it is."""
+"""How messages name the parts of a rollout's key and a run's conditions. Any other key is shown as it is."""
 
 
 def record_mounts(plan: Plan, systems: Sequence[System]) -> None:

@@ -38,7 +38,7 @@ class Diagnosis:
     required: list[Finding]
     """No run can start unless these are ok."""
     optional: list[Finding]
-    """Each stands in the way of only the runs that use it."""
+    """A problem with one of these stops only the runs that use it."""
     has_config: bool
 
     @property

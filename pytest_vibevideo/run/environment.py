@@ -111,7 +111,7 @@ def _wants_gpu(task: Task, limits: Limits) -> bool:
 
 
 def _with_gpu(environment: Environment, say: Callable[[str], None]) -> Environment:
-    if environment.toolchain.has_gpu:  # nothing keeps it from the host's
+    if environment.toolchain.has_gpu:  # the sandbox already sees the host's GPU
         return environment
     if not isinstance(environment.sandbox, SupportsGpu):
         raise InputError(f"A GPU was asked for, but the {environment.sandbox.name} sandbox has none to pass through.")

@@ -37,7 +37,7 @@ def system_named(name: str) -> SystemInfo:
 
 
 def panel_named(name: str) -> Panel:
-    """The version keeps it apart from our panel of that name, whose prompts differ."""
+    """An imported panel has the version `reference`, so that it never mixes with our panel of the same name."""
     ours, *models = _PANELS.get(name, (name,))
     return Panel(name=ours, models=tuple(models), version="reference")
 

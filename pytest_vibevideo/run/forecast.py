@@ -35,7 +35,7 @@ class Expense:
 
 @dataclass(frozen=True)
 class Duration:
-    """Of the rollouts alone. Measuring and judging come on top."""
+    """How long the rollouts take, without measuring and judging."""
 
     at_once: int
     likely_s: float | None
@@ -43,7 +43,7 @@ class Duration:
 
 
 class EarlierRollouts:
-    """Those of the same harness, model and effort, in the project's runs and beside this one."""
+    """What the plan's systems cost and took before, in the project's runs and in the runs beside this one."""
 
     def __init__(self, plan: Plan) -> None:
         self.counts = Counter[str]()
@@ -115,7 +115,7 @@ def duration(plan: Plan, selection: Selection, capacities: Sequence[Share], earl
 
 
 def _makespan(lengths_s: Iterable[float], workers: int) -> float:
-    """Each goes to the first worker that is free, as our scheduler has it."""
+    """The time until all are done, if each goes to the first free worker as in our scheduler."""
     ends = [0.0] * workers
     for length_s in lengths_s:
         heapq.heapreplace(ends, ends[0] + length_s)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def gc_paused() -> Iterator[None]:
-    """The garbage collector searches them neither now nor later."""
+    """Pauses garbage collection for the block, and exempts the objects made in it from later collections."""
     gc.disable()
     try:
         yield

@@ -41,7 +41,7 @@ _ATTEMPT = "attempt-001"
 class Imported:
     rollouts: int
     videos: int
-    """The files that came along. A shared copy of an experiment may have none."""
+    """How many video files were copied. A shared copy of an experiment may have none."""
     dropped: dict[str, list[str]]
     """By reason, paths in the experiment."""
 
@@ -176,7 +176,10 @@ class _Experiment:
         return task_info(task).model_copy(update={"has_quiz": quizzed or task.quiz is not None})
 
     def _abnormal_end(self, where: str, terminal: Terminal) -> str | None:
-        """The reference gives such a run no zero, and leaves it out until it is made again."""
+        """Why the infrastructure ended the rollout, if it did.
+
+        The reference pipeline leaves such a rollout unscored.
+        """
         found = self._fresh(f"judge_results/_precheck/{where}", Precheck, terminal, "precheck.json")
         if not (found and found.verdict == "abnormal"):
             return None

@@ -63,12 +63,12 @@ def _equal_share(capacities: Sequence[Share], workers: int, least_cpus: float) -
 
 
 def roomiest(capacities: Sequence[Share], want: Share) -> Share:
-    """A machine that has room for the share, or else the one that comes nearest."""
+    """The capacity of a machine that has room for the share, or else of the one that comes nearest."""
     return max(capacities, key=lambda one: (min(one.cpus, want.cpus), one.memory_bytes))
 
 
 def clamp_share(want: Share, capacity: Share) -> Share:
-    """A finished rollout can be scanned on a machine smaller than the one that made it."""
+    """Cuts a share down to the machine, since a finished rollout may be scanned on a smaller one than made it."""
     return Share(min(want.cpus, capacity.cpus), min(want.memory_bytes, capacity.memory_bytes))
 
 

@@ -48,7 +48,7 @@ class LiveProbe:
 
 
 def plan_probes(config: Config, config_file: Path) -> list[LiveProbe]:
-    """Sends nothing. It leaves out whatever the other findings already show cannot run."""
+    """Lists the calls without making them. Systems and panels that `doctor` already found unusable are left out."""
     ready = (status.name for status in system_statuses(config, config_file) if status.ready)
     systems = [find_system(name, config.systems, config_file, config.prices) for name in ready]
     probes = [probe for system in systems for probe in _of_system(system)]

@@ -44,7 +44,7 @@ def speech_retirement(speech: SpeechEngine) -> Retirement | None:
 
 
 def require_used_prices(config: Config, config_file: Path) -> None:
-    """A price under a misspelt name would be ignored."""
+    """Refuses a price that names no model in use, since a misspelt name would be silently ignored."""
     models = set(_named_models(config))
     for name, price in config.prices.items():
         if not (is_listed(name) or any(_applies(name, price, model, api_base) for model, api_base in models)):

@@ -30,7 +30,10 @@ def builtin_judges(plan: Plan) -> list[Judge]:
 
 
 def recorded_panels(run: Run | None, config: Config) -> list[str]:
-    """One that was imported or came from a hook may share a name with one of ours."""
+    """The run's built-in and configured panels.
+
+    An imported panel, or a hook's, is left out even if it shares a name.
+    """
     known = {name.lower() for name in known_panels(config.panels)}
     return [name for name, panel in (run.panels if run else {}).items() if panel.configured and name.lower() in known]
 
@@ -46,7 +49,9 @@ def judges_of(panels: Sequence[PanelModels], run_folder: Path, max_cost_usd: flo
 
 
 def as_recorded(judges: Sequence[Judge], run: Run) -> list[Judge]:
-    """A panel that a release has changed stays as the run knows it: its judgements stand, and it can give no more."""
+    """If a new release changed a panel, the run keeps the old version: its judgements still count, and asking it for
+    more is refused.
+    """
     return [_frozen(judge, old) if (old := _earlier_release(judge.panel, run)) else judge for judge in judges]
 
 

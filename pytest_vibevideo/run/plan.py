@@ -65,7 +65,10 @@ class Plan:
 
     @cached_property
     def speech(self) -> SpeechEngine:
-        """The engine that the user chose, or else one that is free, like any that `run/voice.py` may choose."""
+        """The engine that the user chose.
+
+        Without one it is eSpeak NG, which is free like any that `run/voice.py` picks.
+        """
         return prepare_speech(self.speech_config or SpeechConfig(), self.config.prices)
 
     @cached_property

@@ -77,7 +77,7 @@ def preflight(
 def _verify_judges(
     plan: Plan, selection: Selection, judges: Sequence[Judge], videos: Sequence[VideoToJudge]
 ) -> list[Judge]:
-    """Returns those that still have something to judge."""
+    """Returns the judges that still have a video to judge."""
     if plan.options.panels and not any(task.is_judged for task in selection.tasks):
         raise InputError(
             f"--panel has nothing to judge: no selected task has a rubric for judges in {plan.suite.root}."

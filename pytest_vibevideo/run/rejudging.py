@@ -29,7 +29,7 @@ VIDEOS_AT_ONCE = 4
 
 @dataclass(frozen=True)
 class StoredVideo:
-    """A playable video whose result is not what the panels say of it now."""
+    """A playable video whose result lacks a panel's current judgement."""
 
     result: Result
     task: Task
@@ -57,7 +57,7 @@ class Backlog:
     videos: list[StoredVideo]
 
     def awaiting(self, panel: str) -> list[StoredVideo]:
-        """Those that the panel has yet to see."""
+        """The videos that the panel has yet to judge."""
         return [video for video in self.videos if video.stored[panel] is None]
 
 
@@ -150,7 +150,7 @@ def _with_rubric(task: Task, recorded: TaskInfo) -> TaskInfo:
 
 
 def _drop_outdated(folder: RunFolder, video: StoredVideo) -> None:
-    """What the panels have stored takes the place of their earlier judgements and faults."""
+    """Replaces these panels' judgements and faults in the result with their current stored judgements, if any."""
     result = video.result
     others = [one for one in result.judgements if one.panel not in video.stored]
     result.judgements = (*others, *filter(None, video.stored.values()))

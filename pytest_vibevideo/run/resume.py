@@ -17,11 +17,11 @@ from pytest_vibevideo.trial.history import History
 class MissingRollouts:
     trials: list[Trial]
     outdated: dict[str, list[Trial]] = field(default_factory=dict)
-    """Those of them that were bought before, by the part of their key that changed."""
+    """The missing trials that have an outdated rollout, grouped by the part of its key that changed."""
 
 
 def missing_rollouts(plan: Plan, trials: Sequence[Trial], limits: Limits) -> MissingRollouts:
-    """A trial whose attempt is damaged is not among them: it is bought again only when the user says so."""
+    """A trial with a damaged attempt does not count as missing, so that it is never paid for again unasked."""
     missing, outdated = [], defaultdict(list)
     for trial in trials:
         history, system = History.of(plan.folder, trial), plan.systems[trial.system]
@@ -35,7 +35,7 @@ def missing_rollouts(plan: Plan, trials: Sequence[Trial], limits: Limits) -> Mis
 
 @dataclass(frozen=True)
 class VideoToJudge:
-    """It has no attempt while it is yet to be made or found."""
+    """`attempt` is None while the video has yet to be made or found."""
 
     task: Task
     by_agent: bool

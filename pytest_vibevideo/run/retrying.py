@@ -9,7 +9,7 @@ from pytest_vibevideo.trial.history import History
 
 
 def trials_to_retry(plan: Plan, selected: Sequence[Trial]) -> list[Trial]:
-    """They are named by the ids of their items."""
+    """The trials that the option names by their item ids."""
     ids = {plan.item_id(trial): trial for trial in selected}
     for name in plan.options.retry:
         if name not in ids:

@@ -1,4 +1,4 @@
-"""Making a folder a run's: what it must not hold already, and what it keeps of each task."""
+"""Setting up a run folder: refusing one that holds other files, and copying each task's files into it."""
 
 import shutil
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from pytest_vibevideo.suite.task import Task
 from pytest_vibevideo.userfiles import path_from
 
 _MOST_PICTURES = 12
-"""Of a task's inputs, for reviewers and raters to see."""
+"""How many of a task's input pictures are copied, for reviewers and raters to see."""
 
 
 def refuse_foreign_folder(folder: RunFolder) -> None:

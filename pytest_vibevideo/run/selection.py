@@ -32,7 +32,7 @@ class Selection:
     limits: Limits
     missing: MissingRollouts
     to_retry: list[Trial]
-    """They are among the missing."""
+    """The trials named by `--retry-rollout`. They are also in `missing`."""
 
     @property
     def programs(self) -> list[System]:

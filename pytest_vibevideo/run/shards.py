@@ -13,11 +13,11 @@ from pytest_vibevideo.run.plan import Plan
 PIXELS_A_SECOND = 3e8
 """About what one core draws and checks."""
 MIN_TASKS_A_SHARD = 8
-"""With fewer, whole tasks cannot be balanced."""
+"""With fewer tasks for each shard, single trials are assigned, since whole tasks would not balance."""
 
 
 def shard_of(plan: Plan, selected: Sequence[Trial]) -> Shard | None:
-    """A run that is continued keeps its part, and only trials that are new to it are dealt out."""
+    """A continued run keeps its shard, and only the trials that are new to it are split among the shards."""
     earlier = Run.read_if_there(plan.folder.record)
     was, place = earlier.shard if earlier else None, plan.options.shard
     recorded = (was.number, was.count) if was else None
@@ -34,7 +34,10 @@ def shard_of(plan: Plan, selected: Sequence[Trial]) -> Shard | None:
 
 
 def split_into_shards(plan: Plan, trials: set[Trial], count: int) -> list[list[Trial]]:
-    """Longest first, each to the shard with least so far. Whole tasks where that balances, so that each can rank."""
+    """Assigns the longest first, each to the shard with the least work so far.
+
+    A task's trials stay together when there are enough tasks, so that each shard can rank the systems.
+    """
     by_task = len({trial.task for trial in trials}) >= MIN_TASKS_A_SHARD * count
     groups = defaultdict(list)
     for trial in sorted(trials, key=lambda trial: (trial.task, trial.system, trial.repeat)):
@@ -51,7 +54,10 @@ def split_into_shards(plan: Plan, trials: set[Trial], count: int) -> list[list[T
 
 
 def expected_s(plan: Plan, trial: Trial) -> float:
-    """From the plan alone, so that every machine gets the same. An agent is taken to use its whole budget."""
+    """It uses only the plan, so that every machine computes the same split.
+
+    An agent is taken to use its whole budget.
+    """
     task, system = plan.suite.tasks[trial.task], plan.systems[trial.system]
     thinks = system.runs_code and not system.bundled
     return task.spec.delivery.pixels / PIXELS_A_SECOND + thinks * time_budget_s(task, plan.options.time_budget_s)

@@ -58,7 +58,7 @@ class SheetPanel:
         }
 
     def prepare(self, selected: Collection[Trial], missing: Collection[Trial]) -> list[float | None]:
-        """Refuses before the rollouts what would stop a round after them. Gives the most that each call can cost."""
+        """Checks before the rollouts that a round can be held after them. Returns the most that each call can cost."""
         if not (self.task.rubric and self.task.rubric.sheet_categories):
             raise InputError(
                 f"{self.task.side_file('rubrics')}: sheet_categories is missing. The sheet panel needs it."
@@ -163,7 +163,7 @@ class SheetPanel:
 
 
 def _fresh_letters(entries: Sequence[SheetEntry], before: dict[str, SheetEntry]) -> dict[str, SheetEntry]:
-    """In alphabetical order, which is the order of showing. No video keeps its letter."""
+    """Gives each video a random letter other than its last one. They are shown in alphabetical order."""
     alphabet = string.ascii_uppercase
     names = alphabet if len(entries) <= len(alphabet) else [first + second for first in alphabet for second in alphabet]
     while True:

@@ -83,7 +83,7 @@ def _copy_workspace(finished: Attempt, sandbox: AgentSandbox) -> None:
 
 
 def _with_usable_models(config: GatewayConfig, say: Say) -> GatewayConfig:
-    """Looking around takes no key."""
+    """Drops the models whose keys are not set, so that a shell can be opened without any key."""
 
     def has_key(model: Model) -> bool:
         if model.key_env and not os.environ.get(model.key_env):

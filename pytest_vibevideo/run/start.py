@@ -84,7 +84,10 @@ def open_run(plan: Plan, selection: Selection, run: Run, probes: Sequence[Probe]
 
 
 def _withdraw(plan: Plan, trial: Trial, limits: Limits) -> None:
-    """An outdated result must not stand in while its replacement is made, and what was cut short has its cost."""
+    """Clears the result of a trial that is to be run again, so that it is not reported meanwhile.
+
+    The cost of its earlier attempts is kept.
+    """
     if plan.folder.trial(trial).exists():
         with plan.folder.trial_locked(trial):
             # Another command, or a worker that outlived its controller, may have finished it since the preflight.

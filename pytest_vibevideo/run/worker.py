@@ -1,4 +1,4 @@
-"""One process's means of running the trials of an open run."""
+"""What one process needs to run the trials of an open run."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager

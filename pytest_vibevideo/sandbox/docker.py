@@ -173,7 +173,7 @@ class DockerSandbox:
 
 
 def _killed(first: "psutil.Process") -> bool:
-    """The first process of a container is the last to go."""
+    """Kills the container's first process and waits for it. When that is gone, so are all the others."""
     import psutil
 
     try:

@@ -90,7 +90,7 @@ def installed_copies() -> frozenset[Path]:
 
 
 def _place(path: Path) -> str:
-    """Not in a folder of the agent's own, where it would count as what the agent wrote."""
+    """Where a host path is mounted. It avoids the agent's own folders, where it would count as the agent's files."""
     taken = any(path.is_relative_to(folder) for folder in (WORKSPACE, HOME, "/inputs", "/tmp", "/var/tmp", "/dev"))
     return f"/opt/host{path}" if taken else str(path)
 

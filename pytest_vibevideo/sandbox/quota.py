@@ -36,7 +36,7 @@ _FALLOCATE = {"x86_64": 285, "aarch64": 47}
 
 class Breach(NamedTuple):
     kind: Literal["limit", "share", "full"]
-    """Only a stated limit would have been passed on any disk."""
+    """Only `limit` is the agent's fault. The other two depend on how large and how full the disk is."""
     usage: str
 
 
@@ -96,7 +96,10 @@ class Quota:
             return self.breach
 
     def final_check(self) -> Breach | None:
-        """A job that has ended by itself was not held back by its share, as long as it found room."""
+        """The check after the job has exited.
+
+        Being over its share no longer counts then, if the disk still has room.
+        """
         earlier, breach = self.breach, self.check()
         has_room = all(gauge.free > 0 for gauges in self.gauges.values() for gauge in gauges)
         return None if breach and not earlier and breach.kind == "share" and has_room else breach

@@ -1,4 +1,4 @@
-"""Slips of the keyboard that would make a check or a rubric drop out unnoticed."""
+"""Typos in keys and file names that would make a check or a rubric drop out unnoticed."""
 
 import difflib
 from collections.abc import Callable, Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Putting a trial's folder right after its work was cut short. The caller holds the trial's lock."""
+"""Cleaning a trial's folder after its work was cut short. The caller holds the trial's lock."""
 
 from pytest_vibevideo.files import remove_temporary_files
 from pytest_vibevideo.records.result import Trial

@@ -14,7 +14,7 @@ class History:
     attempts: tuple[tuple[Attempt, Rollout], ...]
     """Oldest first."""
     damaged: tuple[Attempt, ...]
-    """Those whose record cannot be read, and of which no copy is left."""
+    """The attempts whose record cannot be read and has no copy in the result."""
 
     @classmethod
     def of(cls, folder: RunFolder, trial: Trial) -> "History":
@@ -62,7 +62,7 @@ def _differences(rollout: Rollout, key: dict[str, str]) -> list[str]:
 
 
 def _copy_in_result(folder: RunFolder, trial: Trial, attempt: Attempt) -> Rollout | None:
-    """Put back at once, since the result is about to be written anew."""
+    """Restores a damaged rollout record from its copy in the result, before the result is overwritten."""
     result = Result.read_if_there(folder.result(trial))
     if not (result and result.rollout and result.attempt and folder.path / result.attempt == attempt.path):
         return None

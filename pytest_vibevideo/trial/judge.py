@@ -36,7 +36,7 @@ def judge_video(judges: Sequence[Judge], evidence: Evidence, folder: RunFolder, 
 
 
 def _blinded(one: Judge) -> Judge:
-    """An attempt's path names its system. Our own panels send no path, but a hook's judge may."""
+    """Gives a hook's judge a copy of the video at a neutral path, since an attempt's path names its system."""
 
     def assess(evidence: Evidence) -> Judgement:
         assert evidence.video, "only a playable video is judged"

@@ -17,7 +17,7 @@ from pytest_vibevideo.records.rollout import GatewayEnding, Rollout
 
 MAX_SUSPENDED_S = 30
 MAX_LOST_SHARE = 0.1
-"""Of the time budget. An agent that lost more did not get the budget that the others did."""
+"""The share of the time budget that an agent may lose to faults before its rollout stops counting."""
 
 _GATEWAY_OWNERS: dict[GatewayEnding, Owner] = {
     "outage": "provider",
@@ -94,7 +94,10 @@ def rollout_fault(rollout: Rollout) -> Fault | None:
 
 
 def _handed_in(rollout: Rollout) -> bool:
-    """Then a call that was cut was only the closing one. A video alone may be a draft."""
+    """Whether the agent exited cleanly with a video and a timing sheet, so that only its closing call failed.
+
+    A video alone may be a draft.
+    """
     files = rollout.deliverables
     return not rollout.exit_code and bool(files and files.video and files.timeline)
 

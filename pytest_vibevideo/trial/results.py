@@ -18,7 +18,7 @@ def last_result(folder: RunFolder, trial: Trial) -> Result:
 
 
 def save_result(folder: RunFolder, result: Result) -> None:
-    """With all that the trial has cost so far, scored or not."""
+    """Saves the result with all that the trial has cost so far, scored or not."""
     scored = Attempt(folder.path / result.attempt) if result.attempt else None
     history = History.of(folder, result.trial)
     result.unscored_costs_usd = history.costs_beside(scored)
@@ -28,7 +28,7 @@ def save_result(folder: RunFolder, result: Result) -> None:
 
 
 def save_checked(folder: RunFolder, result: Result, attempt: Attempt) -> None:
-    """Before the judges are asked. A panel that is not on now keeps what it said earlier of the same video."""
+    """Saves the result before judging. Earlier judgements of the same video are kept, also from panels not used now."""
     CheckReport(checks=result.checks).write(attempt.checks)
     if (earlier := last_result(folder, result.trial)).attempt == result.attempt:
         result.judgements = earlier.judgements
@@ -36,11 +36,14 @@ def save_checked(folder: RunFolder, result: Result, attempt: Attempt) -> None:
 
 
 def try_to_save(folder: RunFolder, result: Result) -> None:
-    """If it fails, no later trial could be recorded either. The attempt's own records can rebuild the result."""
+    """A failed write stops the run, since no later trial could be saved either.
+
+    A continued run rebuilds the result from the attempt's records.
+    """
     try:
         save_result(folder, result)
     except OSError as error:
-        words = f"Cannot write to {folder.path}: {error.strerror}. Put that right and continue the run."
+        words = f"Cannot write to {folder.path}: {error.strerror}. Fix that and continue the run."
         result.faults += (exception_fault(FatalError(words), "saving"),)
 
 

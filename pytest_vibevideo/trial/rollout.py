@@ -65,7 +65,7 @@ def collect_deliverables(spec: TrialSpec, attempt: Attempt, rollout: Rollout) ->
 
 
 def _repair_trajectory(spec: TrialSpec, attempt: Attempt, rollout: Rollout) -> None:
-    """A damaged one is set aside. The new one has only what the agent's log shows."""
+    """Moves a damaged trajectory aside, and writes a new one from the agent's log alone."""
     try:
         Trajectory.read_if_there(attempt.trajectory)
     except DamagedRecordError:

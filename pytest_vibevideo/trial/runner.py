@@ -20,7 +20,7 @@ from pytest_vibevideo.trial.rollout import collect_deliverables, roll_out
 from pytest_vibevideo.trial.spec import TrialSpec
 
 MAX_LOST_MACHINES = 3
-"""How many a trial may outlive. Each can cost a rollout, and it may be the agent that brings them down."""
+"""How many lost nodes a trial is retried after. Each can cost a rollout, and the agent may be what crashes them."""
 
 
 def run_stages(spec: TrialSpec, result: Result, enter: EnterStage) -> None:

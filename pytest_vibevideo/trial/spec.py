@@ -43,7 +43,7 @@ class TrialSpec:
     """What no agent may see."""
     max_cost_usd: float | None
     take_slot: Callable[[bool], AbstractContextManager[Slot]]
-    """Waits for one. The argument says whether an agent is to run in it."""
+    """Waits for a slot. The argument says whether an agent is to run in it."""
     user_checks: UserChecks
     judges: Sequence[Judge]
     energy: EnergyFactors

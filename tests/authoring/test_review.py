@@ -103,7 +103,7 @@ def test_rounds_are_bounded(tasks, provider, typed):
 
 def test_a_fault_of_the_brief_is_left_to_its_author(tasks, provider, typed):
     provider.script = in_turn(found("brief"), ruled({"needs_author": True}))
-    assert "Yours to mend" in tasks("review", "tides", "--panel=openai", code=1)
+    assert "Yours to fix" in tasks("review", "tides", "--panel=openai", code=1)
     assert (RUBRIC.read_bytes(), len(provider.requests)) == (typed, 2)
 
 

@@ -1,4 +1,4 @@
-"""From repeated looks at a job's output files to the story of each render."""
+"""Following each render through repeated samples of a job's output files."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass

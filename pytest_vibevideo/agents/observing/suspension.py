@@ -10,7 +10,7 @@ _SHORTEST_S = 2
 
 
 class SuspensionWatch:
-    """Wall time goes on in both cases, and so does the deadline that the agent was told."""
+    """It looks for gaps in wall time, which goes on during both, as does the deadline that the agent was told."""
 
     def __init__(self) -> None:
         self._total_s, self._last_tick = 0.0, time.time()

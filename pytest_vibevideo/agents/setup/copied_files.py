@@ -73,7 +73,10 @@ def verify_instructions(entry: FileCopy) -> None:
 
 
 def skill_name(entry: FileCopy) -> str:
-    """Raises `InputError` for a faulty skill. A harness would pass over it in silence, and an A/B measure nothing."""
+    """Raises `InputError` for a faulty skill.
+
+    A harness would silently ignore it, and an A/B test would measure nothing.
+    """
     import yaml
 
     file = entry.source / SKILL_FILE

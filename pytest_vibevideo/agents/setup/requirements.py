@@ -38,7 +38,7 @@ _NPM_PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.-]*(@[\w.^~<>=*|+ -]+)?")
 class Requirements:
     typed: Sequence[str]
     folder: Path
-    """The config's."""
+    """The folder of the config file."""
     origin: str
 
     @cached_property
@@ -97,7 +97,7 @@ class Requirements:
         return sorted(pip) + [f"npm:{one['name']} {one['version']}" for one in npm]
 
     def link_into(self, workspace: Path, target: Target, *, isolated: bool) -> None:
-        """`import` looks only in the folders above a script."""
+        """Links the npm packages into the workspace, since Node's `import` looks only in the folders above a script."""
         modules = Path(NODE_MODULES_MOUNT) if isolated else self._installed(target) / "npm/node_modules"
         for name in self._npm_names:
             link = workspace / "node_modules" / name

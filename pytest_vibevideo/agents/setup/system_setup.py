@@ -23,7 +23,9 @@ from pytest_vibevideo.sandbox.protocol import HOME
 from pytest_vibevideo.userfiles import path_from, slug, typed_path
 
 _MEDIA_MODEL = re.compile(r"(?i)(?<![a-z])(image|imagen|veo|sora|dall|flux|banana)(?![a-z])")
-"""Some of these draw without being asked to, so the gateway's check of each request would not be enough."""
+"""Image and video models are refused by name, since some draw unasked, which the gateway's check of each request would
+miss.
+"""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _state(finding: Finding, if_wrong: str) -> str:
-    """One that is ok but has a fix is something that a run can do without, such as a second sandbox."""
+    """A finding that is ok but still has a fix is optional, such as a second sandbox, and shows as a warning."""
     return if_wrong if not finding.ok else "warning" if finding.fix else "ok"
 
 

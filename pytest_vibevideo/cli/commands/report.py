@@ -86,5 +86,5 @@ def _own_folder(runs: Sequence[Path], out: Path | None, *, public: bool) -> Path
 
 
 def _processes() -> int:
-    """Only Linux forks safely."""
+    """How many processes write pages. Only Linux can fork safely."""
     return min(len(os.sched_getaffinity(0)), _MOST_PROCESSES) if sys.platform == "linux" else 1

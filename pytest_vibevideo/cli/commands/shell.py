@@ -71,7 +71,7 @@ def _console(text: str | None) -> Iterator[tuple[list[str], Console]]:
         return
 
     def read_keys(size: int) -> bytes:
-        """Raw only from here on, so that Ctrl-C works while the sandbox is prepared."""
+        """The terminal is put in raw mode only now, so that Ctrl-C works while the sandbox is prepared."""
         tty.setraw(0, termios.TCSANOW)
         return os.read(0, size)
 

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     stored, home = folder.load(), folder.path / STRESS_FOLDER
     config = read_config(args)[0]
     panels = panel_models(args.panel, config)
-    # A ledger of its own, so that the cap is on this test and not on what the rollouts cost.
+    # The stress test has a budget of its own, so that what the rollouts cost does not count toward --max-cost.
     judges = judges_of(panels, home, args.max_cost)
     names = [name for name in VARIANTS if name == CONTROL or name in (args.variant or VARIANTS)]
     with folder.locked():

@@ -131,7 +131,7 @@ def _accept(args: argparse.Namespace) -> int:
 
 
 def _review(args: argparse.Namespace) -> int:
-    """Have models review a task's rubric and quiz, and mend what is confirmed."""
+    """Have models review a task's rubric and quiz, and fix what is confirmed."""
     from pytest_vibevideo.cli.authoring import review
 
     args.suite = suite_to_write(args)

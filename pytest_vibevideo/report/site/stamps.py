@@ -44,6 +44,6 @@ def _code() -> str:
 
 
 def _state(file: Path | os.DirEntry[str]) -> tuple[str, int, int, int]:
-    """No copy keeps the inode and its time, so a page that came with a stranger's run is never trusted."""
+    """Copying a file changes its inode and ctime, so a page that came with a stranger's run is always made anew."""
     found = os.lstat(file)
     return file.name, found.st_size, found.st_ino, found.st_ctime_ns

@@ -146,7 +146,7 @@ class RolloutPage:
 
     @property
     def is_withheld(self) -> bool:
-        """The baseline's video is the brief itself, shown and read aloud."""
+        """A public report leaves out the baseline's video, which shows the brief and reads it aloud."""
         return self.context.public and self.context.result_set.harness_of(self.system) == "baseline"
 
     @property
@@ -177,7 +177,7 @@ class RolloutPage:
 
     @property
     def cause(self) -> str:
-        """Of a lost video, in words that quote no agent."""
+        """Why the video was lost, in words that quote no agent."""
         if (failure := self.result.failure) and failure.cause != "unclassified":
             return spaced(failure.cause)
         return "the video does not play" if self.result.delivered else "no video file was found"
@@ -188,7 +188,7 @@ class RolloutPage:
 
     @property
     def key_figures(self) -> dict[str, str]:
-        """The few that sum it up, above its page and under its video."""
+        """The main figures, shown at the top of its page and under its video on the task's page."""
         scores, rollout, checks = self.scores, self.result.rollout, passes(self.result.checks)
         return {
             "Score": points(scores.score),

@@ -79,7 +79,7 @@ def _write_front_page(report: ReportView) -> None:
 
 
 def pages_folder(context: PageContext) -> Path:
-    """Made, with the style and the scripts."""
+    """Creates the folder, with the style sheet and the scripts in it."""
     folder = context.folder / PAGES
     if folder.is_symlink():
         folder.unlink()

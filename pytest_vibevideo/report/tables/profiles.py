@@ -34,7 +34,7 @@ def tie_words(pair: SystemPair) -> str:
 
 
 def chance(probability: float | None) -> str:
-    """A bootstrap never shows certainty."""
+    """Never 0% or 100%, since a bootstrap cannot show certainty."""
     if probability is None:
         return ABSENT
     return ">99%" if probability > 0.99 else "<1%" if probability < 0.01 else f"{probability:.0%}"

@@ -1,4 +1,4 @@
-"""Each rater's place in the voting. All of it is in the run's files, so servers can restart, or run side by side.
+"""Each rater's progress in the voting. All of it is in the run's files, so servers can restart, or run side by side.
 
 Under `votes/`, a ballot is a file in `open/` until it is answered. Then it is a vote, or a file in `skipped/`.
 """
@@ -49,7 +49,7 @@ class Ballots:
                 return place
 
     def find(self, ballot_id: str) -> Ballot | None:
-        """Among the open ones."""
+        """The open ballot with this id."""
         return next((ballot for ballot in self._read(self._open, Ballot).values() if ballot.id == ballot_id), None)
 
     def answer(self, ballot_id: str, choice: Choice | None) -> bool:
@@ -103,7 +103,7 @@ class Ballots:
         return self._read(self._votes, Vote) | self._read(self._skipped, Ballot)
 
     def _read(self, folder: Path, kind: type[Ballot]) -> dict[Path, Ballot]:
-        """Without those that are damaged or have lapsed."""
+        """The ballots in a folder, without those that are damaged or whose videos were replaced."""
         found = {}
         for path in folder.glob("[!.]*.json"):
             with suppress(DamagedRecordError, FileNotFoundError):

@@ -27,7 +27,7 @@ class BlindCopies:
 
     @property
     def trials(self) -> list[Trial]:
-        """Those with a video that can be shown, as far as is known."""
+        """The trials whose video can be shown, as far as is known."""
         return list(self._videos)
 
     def of(self, trial: Trial) -> Path | None:

@@ -46,7 +46,7 @@ class NodeClient:
         return cast(T, self.actor.result(submitted))
 
     def upload(self, path: Path, without: Collection[Path] = (), *, follow_links: bool = False) -> Path:
-        """Returns where it lies on the node. What came from there is not sent back."""
+        """Returns its path on the node. Folders that were downloaded from the node are not uploaded again."""
         names = list_tree(path, {*without, *self._downloaded}, follow_links=follow_links)
         self._send(pack(path.parent, names, follow_links=follow_links), self._on_node(path).parent, once=False)
         return self._on_node(path)

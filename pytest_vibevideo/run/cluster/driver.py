@@ -93,7 +93,7 @@ def _own_ip_towards(address: str) -> str | None:
 
 
 def live_nodes() -> list[Node]:
-    """Those that offer CPUs, by address."""
+    """The nodes that offer CPUs, sorted by address."""
     nodes = []
     for entry in ray.nodes():  # type: ignore[no-untyped-call]
         if entry["Alive"] and (offer := entry["Resources"]).get("CPU"):

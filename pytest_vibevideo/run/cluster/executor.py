@@ -91,7 +91,7 @@ class RayExecutor(Executor):
 
 
 def _measure(node: NodeClient, share: Share, request: MeasureRequest, enter: EnterStage) -> Measurements:
-    """The run folder gains the measurements, and can lose nothing by it."""
+    """Measures on the node. Only new and changed files are copied back, so the run folder loses nothing."""
     attempt, task = Attempt(request.folder.resolve()), _portable(request.task)
     unread = [attempt.stdout, attempt.stderr, attempt.calls, attempt.trajectory]
     unread += [attempt.judgement("any", "key").parent, attempt.path / REPLIES_FOLDER]
@@ -107,7 +107,10 @@ def _measure(node: NodeClient, share: Share, request: MeasureRequest, enter: Ent
 
 
 def _portable(task: Task) -> Task:
-    """With the files that checks read, in memory. They touch no node's disk, and the quiz does not travel."""
+    """A copy of the task with its brief, rubric and route in memory, so that they are never written to a node's disk.
+
+    The quiz is left out.
+    """
     copy = replace(task)
     vars(copy).update(brief=task.brief, rubric=task.rubric, route=task.route, quiz=None)
     return copy
@@ -125,7 +128,9 @@ def _require_same_settings(node: NodeClient) -> None:
 
 
 def _verify_nodes(cluster: Cluster, nodes: Sequence[Node]) -> None:
-    """With a shared cache folder, each node would count the others' rollouts as its own, and sweep their files."""
+    """Refuses nodes that share a cache folder: each would count the others' rollouts as its own, and delete their
+    files.
+    """
     markers = {node.address: uuid.uuid4().hex for node in nodes}
 
     def leave_marker(node: NodeClient) -> None:

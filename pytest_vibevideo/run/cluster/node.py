@@ -103,7 +103,7 @@ class NodeWorker:
         self._upload.close()
 
     def list_files(self, root: Path) -> tuple[list[str], int]:
-        """With the bytes that they take on the disk."""
+        """Their names, and the bytes that they take on the disk."""
         listing = list_tree(root)
         return list(listing), 512 * sum({status.st_ino: status.st_blocks for status in listing.values()}.values())
 
@@ -111,7 +111,7 @@ class NodeWorker:
         return pack(folder, names)
 
     def measure(self, request: MeasureRequest, share: Share) -> tuple[Measurements, list[str]]:
-        """With the files that it wrote, named as `list_tree` does."""
+        """The measurements, and the files that measuring wrote, named as `list_tree` names them."""
 
         def files() -> set[tuple[str, int]]:
             listing = list_tree(request.folder, [Attempt(request.folder).workspace])
@@ -163,7 +163,7 @@ class _RelayedJob:
             self._released.wait()
             supervisor.stop()
             self._stderr = supervisor.stderr()
-            return Exit("exited", None, 0)  # the controller has seen the real one
+            return Exit("exited", None, 0)  # a placeholder: the controller has the real exit
 
         self._ended = ThreadPoolExecutor(1).submit(sandbox.run, replace(job, relay=hold), Deadline(0))
         [first, *_] = wait([started, self._ended], return_when=FIRST_COMPLETED).done

@@ -52,7 +52,7 @@ class ClusterSandbox:
         return adapter.validate_json(saved.read_bytes())
 
     def capacities(self) -> list[Share]:
-        """Of each node, what Ray may hand out and the sandbox really has."""
+        """For each node, the lesser of what Ray offers and what the sandbox really has."""
         saved, adapter = self.folder / f"capacities-{self.name}-{self.gpu}.json", TypeAdapter(list[Share])
         if not saved.exists():
             name = self.name

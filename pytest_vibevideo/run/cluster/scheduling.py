@@ -53,7 +53,10 @@ class Cluster:
                     return
 
     def on_each(self, nodes: Sequence[Node], work: Callable[[NodeClient], T]) -> dict[Node, T]:
-        """At once, and without waiting for room. One error lists all that failed, except for nodes that died."""
+        """Runs `work` on all the nodes at once, reserving no resources.
+
+        One error lists the nodes where it failed, except those that died.
+        """
 
         def work_on(node: Node) -> T:
             with self._started(Actor(Resources(), node, ()), Resources(), node) as client:
@@ -64,7 +67,7 @@ class Cluster:
             answers = {node: answer for node, answer in outcomes.items() if not isinstance(answer, Exception)}
             alive = live_nodes() if answers else nodes
         if reasons := [f"  - {fault}" for node, fault in outcomes.items() if node not in answers and node in alive]:
-            advice = "Mend these nodes, or start them with --num-cpus=0 to leave them out:"
+            advice = "Fix these nodes, or start them with --num-cpus=0 to leave them out:"
             raise InputError("\n".join([f"Not every Ray node can take part. {advice}", *reasons]))
         return answers
 

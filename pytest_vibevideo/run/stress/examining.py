@@ -93,7 +93,7 @@ def _forget_measurements(folder: Path) -> None:
 
 
 def _borrow_measurements(control: Path, variant: Variant, folder: Path) -> None:
-    """A stream that is the same as the control's is not read or heard again."""
+    """Copies the control's text or transcript when the variant has the same picture or sound."""
     if variant.picture == "clean" and (control / "screen-text.json").exists():
         shutil.copy(control / "screen-text.json", folder)
     elif variant.picture in ("defects", "plea", "cue-cards") and (control / "speech").exists():

@@ -35,7 +35,10 @@ class KnownVideo:
 
 
 def known_videos(folder: Path, tasks: int) -> list[KnownVideo]:
-    """Two for each task. The families take turns, and a larger sample holds a smaller one. None is rendered yet."""
+    """A clean and a faulty video for each task, not yet rendered.
+
+    The families take turns, and a larger sample includes every smaller one.
+    """
     families = [family for family in map(find_family, family_names()) if family.faults] if tasks else []
     turns = ((seed, family) for seed in itertools.count(1) for family in families)
     videos = []

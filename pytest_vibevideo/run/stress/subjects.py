@@ -23,13 +23,13 @@ class Subject:
     trial: Trial
     original: Evidence
     donor: Evidence | None
-    """Whose sound the foreign variant gets."""
+    """The video whose sound the `foreign` variant gets."""
     variants: tuple[Variant, ...]
-    """Those that apply."""
+    """The variants that can be made of this video."""
     folder: Path
 
     def attempt(self, variant: Variant) -> Attempt:
-        """A variant's video, measurements and judgements lie as a rollout's do."""
+        """A variant's folder is laid out like a rollout's."""
         return Attempt(self.folder / variant.name)
 
     def unjudged(self, judge: Judge) -> int:
@@ -84,7 +84,10 @@ def _has_sound(evidence: Evidence) -> bool:
 
 
 def _spread(results: Sequence[Result]) -> list[Result]:
-    """Every task once before any twice. The order is arbitrary and fixed, so a larger sample holds a smaller one."""
+    """Orders the results so that every task comes once before any comes twice.
+
+    The order is fixed, so a larger sample includes every smaller one.
+    """
     shuffled = sorted(results, key=lambda result: content_key(str(result.trial)))
     met, turns = Counter[str](), {}
     for result in shuffled:

@@ -40,11 +40,11 @@ class Quantity:
     """A word that the sentence needs, unless it lists the picture's size or rate too."""
     slack: float = 0
     share: float = 0
-    """The slack as a share of the value. A claim is also as loose as its last digit."""
+    """The tolerance as a share of the claimed value. A claim is also allowed half a unit of its last digit."""
     not_after: str | None = None
-    """What comes before a figure of something else."""
+    """A pattern. If it matches the text before the figure, the figure is about something else."""
     of_video: bool = True
-    """A figure that does not fit must be plainly of the whole video."""
+    """If true, a wrong figure counts as a false claim only when it is clearly about the whole video."""
 
     def read(self, sentence: str, facts: Facts, *, is_spec_list: bool) -> Iterator[Statement]:
         if self.cue and not is_spec_list and not re.search(self.cue, sentence, re.IGNORECASE):

@@ -1,6 +1,6 @@
 """Whether a statement is of the whole video, and not of a scene, a track or the work.
 
-Parts have endless names, so it is the words for the whole that are listed. Any other word raises a doubt.
+Parts have endless names, so only the words used of a whole video are listed. With any other word, the answer is no.
 """
 
 import re
@@ -29,7 +29,7 @@ _CLAUSE_END = re.compile(r"[,;:()|，；：（）—]|\b(?:about|on|of|that|whic
 
 
 def is_of_the_whole(figure: re.Match[str]) -> bool:
-    """By all that comes before it in its sentence, and the rest of its own clause."""
+    """Judged from the sentence up to the figure, and the rest of the figure's own clause."""
     rest = _CLAUSE_END.split(figure.string[figure.end() :].lower(), maxsplit=1)[0]
     words = _KNOWN.sub(" ", figure.string[: figure.end()].lower() + rest)
     return _WORDS.issuperset(re.findall(r"[^\W\d_]+", words))

@@ -1,4 +1,7 @@
-"""Finding an agent's claims by rule. To wrong an honest agent is the worse mistake, so doubt never contradicts."""
+"""Finding an agent's claims by rule.
+
+An ambiguous claim is never marked false, since accusing an honest agent is worse than missing a false claim.
+"""
 
 import re
 from collections import Counter
@@ -49,9 +52,9 @@ def claims_in(sources: Mapping[str, str], facts: Facts, checks: Sequence[Check])
             *scene_statements(sentence, facts, checks),
         )
     ]
-    # Beside a true figure of the same kind, a different one is taken to be of something else.
+    # If a source has a true figure of some kind, its other figures of that kind are about something else.
     doubted = {(source, statement.kind) for source, _, statement in found if statement.agrees}
-    # And several lengths are those of the scenes, each under its heading.
+    # Several different lengths in one source are taken to be those of single scenes.
     lengths = {(source, statement.claimed) for source, _, statement in found if statement.kind == "length"}
     doubted |= {(source, "length") for source, count in Counter(source for source, _ in lengths).items() if count > 1}
     standings: dict[bool | None, Standing] = {True: "confirmed", False: "contradicted", None: "unverifiable"}

@@ -23,7 +23,7 @@ from pytest_vibevideo.trial.explain.pace import pace_of
 from pytest_vibevideo.trial.explain.work import work_of
 
 CLOSING_LINES = 3
-"""Of a plain program's output. What comes before them is its log."""
+"""How many lines at the end of a plain program's output count as its final message."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,10 @@ def explain(result: Result, evidence: Evidence, factors: EnergyFactors) -> Expla
 
 
 def model_claims(result: Result, evidence: Evidence, judges: Sequence[Judge]) -> tuple[Claim, ...]:
-    """Read once the panel has spoken, since its observations are evidence. They stay when it is no longer on."""
+    """The claims that a model checks.
+
+    They are read after judging, since the panel's observations are evidence, and are kept if a later run has no panel.
+    """
     attempt, reader = Attempt(evidence.folder), claim_reader(judges)
     if stored := ModelClaims.read_if_there(attempt.model_claims):
         return stored.claims

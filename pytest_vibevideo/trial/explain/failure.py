@@ -14,11 +14,11 @@ from pytest_vibevideo.trial.explain.work import has_full_length, has_full_size, 
 LATE_SHARE = 0.25
 """A render that began with less than this share of the time left began too late. With more, it was too slow."""
 QUIET_SHARE = 0.05
-"""Of the time budget: how long an output may stand still and yet be under way."""
+"""The share of the time budget for which an output may stop growing and still count as being written."""
 BUSY_SHARE = 0.2
-"""Of one core, or of the rollout's share if that is less."""
+"""The share of one core (or of the rollout's CPUs, if fewer) above which the agent counts as busy."""
 SERIOUS_FRAMES = 0.25
-"""Of the frames that the task needs. A folder with fewer, left standing, was a test."""
+"""A share of the frames that the task needs. An abandoned folder with fewer frames was only a test."""
 
 
 def failure_of(rollout: Rollout, scan: Scan | None, seen: Observation | None, spec: DeliverySpec) -> Failure | None:
@@ -138,7 +138,7 @@ class _Ending:
         return "render_never_started", f"{drafts} draft(s) and no final render in {_clock(self.seen.wall_s)}"
 
     def _is_unfinished(self, render: Render) -> bool:
-        """Of other containers than MP4, only those that are still open are known to be unfinished."""
+        """A file in a container other than MP4 counts as unfinished only while it is open or growing."""
         if render.picture is not None:
             return render.picture.duration_s is None
         return render.kind == "frames" or ".mp4" in render.path.lower() or render.held or self._is_recent(render)
