@@ -86,7 +86,7 @@ def _scan(
         if writer and not (writer.copies and picture_errors):
             writer.finish(timing.duration_s)
         if signals and changes:
-            save_picture_signals(signals, times, np.array(detectors.motion), changes.array())
+            save_picture_signals(signals, times, np.array(detectors.motion), changes.array(), changes.turns())
     if writer and writer.copies and picture_errors:
         # A judge's service may refuse a damaged stream, so it gets what we could decode instead of a copy.
         return _scan(file, None, judge_media, None, None, may_copy=False)

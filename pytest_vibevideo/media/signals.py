@@ -3,7 +3,7 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,20 +39,24 @@ def load_audio(folder: Path) -> NDArray[np.float32] | None:
     return audio
 
 
-def load_changes(folder: Path) -> NDArray[np.uint8]:
+def load_changes(folder: Path, name: Literal["changes", "turns"] = "changes") -> NDArray[np.uint8]:
     """By frame, row and column, as `Changes` made them."""
     with np.load(folder / CHANGES_FILE) as file:
-        changes: NDArray[np.uint8] = file["changes"]
+        changes: NDArray[np.uint8] = file[name]
     return changes
 
 
 def save_picture_signals(
-    folder: Path, frame_times: NDArray[np.float64], motion: NDArray[np.float32], changes: NDArray[np.uint8]
+    folder: Path,
+    frame_times: NDArray[np.float64],
+    motion: NDArray[np.float32],
+    changes: NDArray[np.uint8],
+    turns: NDArray[np.uint8],
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     np.save(folder / FRAME_TIMES_FILE, frame_times)
     np.save(folder / MOTION_FILE, motion)
-    np.savez_compressed(folder / CHANGES_FILE, changes=changes)
+    np.savez_compressed(folder / CHANGES_FILE, changes=changes, turns=turns)
 
 
 def save_audio(folder: Path, audio: BinaryIO | None) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from pytest_vibevideo.media.pictures import Display
 
-_METHOD = 2
+_METHOD = 3
 """Raise it with any change to what a scan finds or writes."""
 _MANIFEST_FILE = "manifest.json"
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from pytest_vibevideo.media.changes import change_levels
+from pytest_vibevideo.media.changes import change_levels, mean_turns
 from pytest_vibevideo.media.defects.colour import Floats, chromaticity, linear, luminance
 from pytest_vibevideo.media.frames import read_frames
 from pytest_vibevideo.media.signals import load_changes, load_signals
@@ -34,6 +34,8 @@ _STILL_CHANGING = 0.005
 
 _LEAST_LEVELS = 50
 """The faintest transition that counts is about 10 levels of 255, and it takes seven."""
+_LEAST_TURNS = 3
+"""Seven transitions turn six times, and may fill half of a cell. A fade or a passing object turns once or twice."""
 
 
 def _luminance_state(light: Floats) -> Floats:
@@ -172,6 +174,7 @@ def _busy_windows(file: VideoFile) -> list[Span]:
     """Where the scan saw enough change for flashing to be possible. The rest need not be decoded again."""
     scan, signals = file.scan(), file.scanned_folder() / "signals"
     times_s, changes = load_signals(signals).frame_times, load_changes(signals)
+    turns = load_changes(signals, "turns")
     picture_area = scan.width * scan.height * _screen_scale(scan.width, scan.height) ** 2
     least_share = _FIELD_SHARE * _FIELD_WIDTH * _FIELD_HEIGHT / picture_area / 2
     windows: list[Span] = []
@@ -181,6 +184,7 @@ def _busy_windows(file: VideoFile) -> list[Span]:
         is_busy = (levels.sum(axis=0) >= _LEAST_LEVELS) & (
             np.count_nonzero(levels > 1, axis=0) >= _TOO_MANY_TRANSITIONS
         )
+        is_busy &= mean_turns(turns[first:stop]) >= _LEAST_TURNS
         if is_busy.mean() >= least_share:
             lead_in_s = max(0, start_s - 0.5)
             follows_on = windows and lead_in_s <= windows[-1][1]
