@@ -14,9 +14,14 @@ from pytest_vibevideo.records.defects import Defect
 _WINDOW_S = 0.02
 _CLIPPED_SHARE = 0.01
 """Of a window. An encoder's overshoot on a loud peak is a few samples."""
-_NEAR_FULL_SCALE, _LOUD, _FLAT_TOPPED = 0.92, 0.6, 0.6
-"""FFmpeg's AAC encoder turns clipped sound down a little, but its flat tops remain: most of the loud samples are
-near full scale. Of a round wave's, under half are."""
+_NEAR_FULL_SCALE, _LOUD = 0.88, 0.7
+_RIPPLE, _FLAT_TOPPED = 0.03, 0.7
+"""FFmpeg's AAC encoder turns clipped sound down by up to a tenth, but its flat tops remain: most of a loud peak's
+samples are level with its top. Of a round peak's, about half are."""
+_SHORTEST_PEAK = 8
+"""Samples. Fewer have no shape."""
+_FEWEST_FLAT_TOPS = 2
+"""In a window. One may be chance."""
 _AUDIBLE_S = 0.001
 _ONE_STRETCH_S = 1.0
 
@@ -55,13 +60,24 @@ def find_clipping(file: VideoFile) -> list[Defect]:
     ]
 
 
-def _clipped_samples(samples: Samples, starts: NDArray[np.intp]) -> NDArray[np.int32]:
+def _clipped_samples(samples: Samples, starts: NDArray[np.intp]) -> NDArray[np.float64]:
     """In the worst channel of each window."""
-    full, near, loud = (
-        np.add.reduceat(np.abs(samples) >= level, starts, axis=1, dtype=np.int32)
-        for level in (FULL_SCALE, _NEAR_FULL_SCALE, _LOUD)
-    )
-    return np.asarray(np.where(near > _FLAT_TOPPED * loud, near, full).max(axis=0))
+    levels = np.abs(samples)
+    full = np.add.reduceat(levels >= FULL_SCALE, starts, axis=1, dtype=np.int32)
+    return np.asarray(np.max([*full, *(_flat_samples(channel, starts) for channel in levels)], axis=0), np.float64)
+
+
+def _flat_samples(levels: Samples, starts: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Those in the flat tops of each window."""
+    places = np.flatnonzero(levels >= _LOUD)
+    loud, is_first = levels[places], np.diff(places, prepend=-2) > 1
+    peak, is_near = np.cumsum(is_first) - 1, loud >= _NEAR_FULL_SCALE
+    tops = np.bincount(peak, loud * is_near) / np.bincount(peak, is_near).clip(1)
+    level, lengths = np.bincount(peak, is_near & (loud >= tops[peak] - _RIPPLE)), np.bincount(peak)
+    is_flat = (lengths >= _SHORTEST_PEAK) & (level >= _FLAT_TOPPED * lengths)
+    windows = np.searchsorted(starts, places[is_first][is_flat], "right") - 1
+    flat, count = (np.bincount(windows, weights, len(starts)) for weights in (level[is_flat], None))
+    return np.where(count >= _FEWEST_FLAT_TOPS, flat, 0)
 
 
 def find_cut_narration(file: VideoFile) -> list[Defect]:
