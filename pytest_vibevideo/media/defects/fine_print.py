@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from pytest_vibevideo.media.frames import RGB
 from pytest_vibevideo.media.inference import running
 from pytest_vibevideo.media.text.frames import Pixels
-from pytest_vibevideo.media.text.ocr import STRIDE, find_lines, read_line
+from pytest_vibevideo.media.text.ocr import STRIDE, find_lines, recognise, straightened
+from pytest_vibevideo.media.text.search import whole_strides
 from pytest_vibevideo.records.text import Box
 
 _SHORT_SIDE, _MOST_LONG_SIDE = 576, 1344
@@ -17,7 +19,15 @@ _EDGE_LEVELS = 8
 _LINE_SHAPE = (40, 8)
 _LINE_FILL = 0.25
 """The smallest line that matters fills this much of a rectangle of that shape with edges."""
+_LEAST_WIDTH = 1.3
+"""In heights. Fewer than three characters are not examined."""
+_LEGIBLE = 0.6
 _MARGIN = 24
+_REACH = 128
+"""A line in large, thin type is dense in a few places only."""
+_SLIVER_SHAPE, _SLIVER_FILL, _SLIVER_HEIGHTS = (16, 5), 0.6, (3, 11)
+_MOST_SLIVERS = 4
+_BOOST = (128 + 110 * np.tanh(np.arange(-255, 256) / 12)).astype(np.uint8)
 
 
 class FinePrintSearch:
@@ -37,15 +47,13 @@ class FinePrintSearch:
         unsearched = self._unsearched(small)
         for box in known:
             _part(unsearched, np.reshape(box, (2, 2)) * height * to_small)[:] = 0
-        for top, bottom in _bands(unsearched):
-            with running("Reading on-screen text"):
-                found = [corners + np.array((0, top)) for corners in find_lines(_boosted(small[top:bottom]))]
-                for corners in found:
-                    if _part(unsearched, corners).mean() > _LINE_FILL / 2:
-                        corners = (corners / to_small).astype(np.float32)
-                        text = read_line(cv2.cvtColor(picture, cv2.COLOR_RGB2BGR), corners)
-                        (x0, y0), (x1, y1) = corners.min(axis=0) / height, corners.max(axis=0) / height
-                        yield text, (round(float(x0), 3), round(float(y0), 3), round(float(x1), 3), round(float(y1), 3))
+        with running("Reading on-screen text"):
+            found = [(corners / to_small).astype(np.float32) for corners in _lines(small, unsearched)]
+            readings = [recognise(np.ascontiguousarray(straightened(picture, corners)[..., ::-1])) for corners in found]
+        for (score, text), corners in zip(readings, found, strict=True):
+            (x0, y0), (x1, y1) = corners.min(axis=0) / height, corners.max(axis=0) / height
+            if score >= _LEGIBLE:
+                yield text, (round(float(x0), 3), round(float(y0), 3), round(float(x1), 3), round(float(y1), 3))
 
     def _unsearched(self, small: Pixels) -> Pixels:
         """1 where there is an edge that has stood still, and was not there at the last search."""
@@ -63,10 +71,37 @@ class FinePrintSearch:
         return np.asarray(is_new, np.float32)
 
 
+def _lines(small: Pixels, unsearched: Pixels) -> Iterator[Pixels]:
+    """The corners of each. They are taken out of `unsearched`."""
+    for rows, columns in _dense_parts(unsearched):
+        origin, edges = np.array((columns.start, rows.start)), unsearched[rows, columns]
+        for corners in find_lines(_boosted(small[rows, columns])):
+            part, (width, height) = _part(edges, corners), np.ptp(corners, axis=0)
+            if part.mean() > _LINE_FILL / 4 and width > _LEAST_WIDTH * height:
+                yield corners + origin
+            part[:] = 0
+        yield from (corners + origin for corners in islice(_slivers(edges), _MOST_SLIVERS))
+
+
+def _slivers(edges: Pixels) -> Iterator[Pixels]:
+    """The detector overlooks the smallest print among other things. It is a low strip that is nearly all edges."""
+    is_full = (cv2.blur(edges, _SLIVER_SHAPE) > _SLIVER_FILL).astype(np.uint8)
+    outlines = cv2.findContours(is_full, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    for left, top, width, height in sorted(map(cv2.boundingRect, outlines), key=lambda strip: -strip[2]):
+        is_solid = is_full[top : top + height, left : left + width].mean() > 0.5
+        if (
+            is_solid
+            and _SLIVER_HEIGHTS[0] <= height <= _SLIVER_HEIGHTS[1]
+            and width >= max(_SLIVER_SHAPE[0], 3 * height)
+        ):
+            x0, x1, y0, y1 = left - 6, left + width + 6, top - 4, top + height + 4
+            yield np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]).clip(0, edges.shape[::-1])
+
+
 def _boosted(bgr: Pixels) -> Pixels:
-    """Faint strokes become three times as strong, and strong ones hardly change."""
-    detail = bgr.astype(np.float32) - cv2.medianBlur(np.ascontiguousarray(bgr), 15)
-    return np.asarray((bgr + 50 * np.tanh(detail / 25)).clip(0, 255), np.uint8)
+    """Only thin strokes are left, on grey, and faint ones are nearly as strong as the scenery's."""
+    bgr = np.ascontiguousarray(bgr)
+    return np.asarray(_BOOST.take(bgr.astype(np.int16) - cv2.medianBlur(bgr, 9) + 255))
 
 
 def _part(mask: Pixels, corners: Pixels) -> Pixels:
@@ -75,12 +110,14 @@ def _part(mask: Pixels, corners: Pixels) -> Pixels:
     return mask[top : max(top, bottom) + 1, left : max(left, right) + 1]
 
 
-def _bands(unsearched: Pixels) -> Iterator[tuple[int, int]]:
-    """The top and bottom of the rows that hold all that could be a line, in sizes that the detector takes."""
-    is_dense = (cv2.blur(unsearched, _LINE_SHAPE) > _LINE_FILL).any(axis=1)
-    near = np.convolve(is_dense, np.ones(2 * _MARGIN + 1))[_MARGIN:-_MARGIN] > 0
+def _dense_parts(unsearched: Pixels) -> Iterator[tuple[slice, slice]]:
+    """The rows and columns that hold all that could be a line, in sizes that the detector takes."""
+    is_dense = cv2.blur(unsearched, _LINE_SHAPE) > _LINE_FILL
+    near = np.convolve(is_dense.any(axis=1), np.ones(2 * _MARGIN + 1))[_MARGIN:-_MARGIN] > 0
     changes = np.flatnonzero(np.diff(near, prepend=False, append=False)).tolist()
     for top, bottom in zip(changes[::2], changes[1::2], strict=True):
-        height = -((top - bottom) // STRIDE) * STRIDE
-        top = min(top, len(near) - height)
-        yield top, top + height
+        columns = np.flatnonzero(is_dense[top:bottom].any(axis=0)).tolist()
+        yield (
+            whole_strides(top, bottom, len(near)),
+            whole_strides(columns[0] - _REACH, columns[-1] + _REACH, is_dense.shape[1]),
+        )

@@ -18,7 +18,7 @@ LONG_SIDE = 1920
 STEP_S = 0.5
 HELD_SAMPLES = 3
 """In a row. What is over sooner is taken for a transition."""
-_SAME_STROKES = 0.75
+_SAME_STROKES, _SOME_STROKES = 0.75, 0.3
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class _FollowedLine:
     def __init__(self, line: Line, time_s: float, picture: RGB) -> None:
         self.samples: HeldLine = []
         self.line = line
+        self._is_held = False
         self._first = self._last = Lettering(picture, line.box)
         self._unexamined = [(time_s, line, self._last)]
 
@@ -49,15 +50,21 @@ class _FollowedLine:
         now = Lettering(picture, self.line.box)
         if not now.is_unchanged_from(self._last):
             if now.likeness(self._first) < _SAME_STROKES:
-                if not (read_again or is_like(now.reading.text, self.line.text)):
+                if not (read_again or self._is_still_read(now)):
                     return False
                 self._first = now
             self._last = now
         self._unexamined.append((time_s, self.line, self._last))
-        if self.samples or len(self._unexamined) >= HELD_SAMPLES:
-            self.samples += [TextSample(time, line, flaws_of(seen, line.text)) for time, line, seen in self._unexamined]
+        if self._is_held or len(self._unexamined) >= HELD_SAMPLES:
+            examined = ((time, line, flaws_of(seen, line.text)) for time, line, seen in self._unexamined)
+            self.samples += [TextSample(time, line, flaws) for time, line, flaws in examined if flaws is not None]
             self._unexamined.clear()
+            self._is_held = True
         return True
+
+    def _is_still_read(self, now: Lettering) -> bool:
+        """Most lines that change have left, and the pixels tell that for far less than OCR."""
+        return now.agreement(self._last) >= _SOME_STROKES and is_like(now.reading.text, self.line.text)
 
 
 def held_lines(file: VideoFile) -> list[HeldLine]:
@@ -74,7 +81,8 @@ def held_lines(file: VideoFile) -> list[HeldLine]:
         for text, box in fine_print.new_lines(picture, [track.line.box for track in (*current, *new)]):
             if is_words(line := Line(text=text, box=box, start_s=recent[0][0], end_s=time_s)):
                 track = _FollowedLine(line, *recent[0])
-                new += [track] if all(track.follow(*moment, []) for moment in list(recent)[1:]) else []
+                has_stood = all(track.follow(*moment, []) for moment in list(recent)[1:])
+                new.append(track if has_stood else _FollowedLine(line, time_s, picture))
         held += [track.samples for track in new]
         current += new
     return [samples for samples in held if samples]

@@ -10,6 +10,8 @@ from pytest_vibevideo.media.video_file import VideoFile
 from pytest_vibevideo.records.defects import Defect, DefectKind
 
 _KINDS: tuple[DefectKind, ...] = ("text_cut_off", "text_overlap", "text_faint", "text_small")
+_FIXED_KINDS = ("text_cut_off", "text_small")
+"""A line that stays in place cannot lose these, so most of its samples speak for all."""
 
 
 def find_held_text_defects(file: VideoFile) -> list[Defect]:
@@ -19,16 +21,15 @@ def find_held_text_defects(file: VideoFile) -> list[Defect]:
 
 def _defects(file: VideoFile, kind: DefectKind, lines: list[HeldLine]) -> Iterator[Defect]:
     flawed: list[HeldLine] = []
-    legible: set[str] = set()
+    legible: list[HeldLine] = []
     for line in lines:
         for is_flawed, samples in _runs(line, kind):
             if is_flawed and len(samples) >= HELD_SAMPLES:
                 flawed.append(samples)
             elif sum(not sample.flaws for sample in samples) > 1:
-                legible.add(letters(samples[0].line.text))
+                legible.append(samples)
     if kind != "text_overlap":
-        # Text that can be read at another time is dimmed, shrunk or scrolled away on purpose.
-        flawed = [run for run in flawed if not any(is_part_of(letters(run[0].line.text), text) for text in legible)]
+        flawed = [run for run in flawed if not any(_makes_up_for(other, run) for other in legible)]
     for group in _groups(flawed):
         longest = max(group, key=len)
         shown = longest[len(longest) // 2]
@@ -43,8 +44,20 @@ def _defects(file: VideoFile, kind: DefectKind, lines: list[HeldLine]) -> Iterat
         )
 
 
+def _makes_up_for(legible: HeldLine, flawed: HeldLine) -> bool:
+    """Text that can be read at another time is dimmed, shrunk or scrolled away on purpose."""
+    is_same_sight = (
+        legible[0].line.overlaps(flawed[0].line) and flawed[0].time_s <= legible[0].time_s <= flawed[-1].time_s
+    )
+    return not is_same_sight and is_part_of(letters(flawed[0].line.text), letters(legible[0].line.text))
+
+
 def _runs(line: HeldLine, kind: DefectKind) -> Iterator[tuple[bool, HeldLine]]:
     """Those with the flaw and those without. Something that passes behind the text can hide it from one sample."""
+    flawed = [sample for sample in line if kind in sample.flaws]
+    if kind in _FIXED_KINDS and 2 * len(flawed) > len(line):
+        yield True, flawed
+        return
     has_flaw = [False, *(kind in sample.flaws for sample in line), False]
     is_in_run = [
         now or (before and after) for before, now, after in zip(has_flaw, has_flaw[1:], has_flaw[2:], strict=False)

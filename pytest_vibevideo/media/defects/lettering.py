@@ -1,5 +1,6 @@
 """What the pixels of one line of text show: its height, its contrast, and whether it is cut or printed over."""
 
+import math
 from functools import cached_property
 
 import cv2
@@ -16,9 +17,16 @@ _INK = 0.4
 """Of the strongest strokes."""
 _NOISE_LEVELS = 12
 _BLANK_RATIO = 1.08
+_BLANK_PIECE = 0.3
+_BETWEEN_LINES, _WITHIN_LINE = 0.25, 0.7
+"""The upright strokes in a row of pixels, against those in the fullest row."""
 _SAME_COLOUR_LEVELS = 80
-_LETTER_GAP = 0.006
-"""Of the picture's shorter side. A cut can fall between two letters."""
+_LETTER_GAP, _GAP_LIMITS = 0.15, (0.006, 0.012)
+"""A cut can fall between two letters. It is a share of the line's height, within shares of the picture's."""
+_WORD_GAP = 0.5
+_READING_MARGIN = 0.6
+_STEM = 2
+"""Pixels. A cut may take only the tail of one letter."""
 _FUSED = 1.2
 """No single character is this many times as wide as its line is high."""
 _GARBLED = 0.06
@@ -44,49 +52,91 @@ class Lettering:
 
     def likeness(self, other: "Lettering") -> float:
         """Of the strokes in the same box at another time. It is 1 if they are the same, and less if fainter."""
+        shared, mine, theirs = self._products(other)
+        return shared / (max(mine, theirs) + 1)
+
+    def agreement(self, other: "Lettering") -> float:
+        """Like `likeness`, however faint either is."""
+        shared, mine, theirs = self._products(other)
+        return shared / (math.sqrt(mine * theirs) + 1)
+
+    def _products(self, other: "Lettering") -> tuple[float, float, float]:
+        """Of the two sets of strokes, and of each with itself."""
         if self._pixels.shape != other._pixels.shape:
-            return 0
+            return 0, 0, 0
         mine, theirs = (one._strokes - one._strokes.mean() for one in (self, other))
-        return float((mine * theirs).sum() / (max(np.square(mine).sum(), np.square(theirs).sum()) + 1))
+        return float((mine * theirs).sum()), float(np.square(mine).sum()), float(np.square(theirs).sum())
 
     @cached_property
     def reading(self) -> Recognition:
+        """Without the slack that OCR leaves around small print, in which it reads poorly."""
+        rows = np.flatnonzero(self._body)
+        margin = round(_READING_MARGIN * len(rows))
         with running("Reading on-screen text"):
-            return recognise(np.ascontiguousarray(self._pixels[..., ::-1]))
+            return recognise(
+                np.ascontiguousarray(self._pixels[max(0, rows[0] - margin) : rows[-1] + margin + 1, :, ::-1])
+            )
 
     @cached_property
     def contrast(self) -> float:
-        """WCAG's ratio between the strokes and what lies right beside them, so an outline or a plate counts."""
-        light = luminance(linear(self._pixels)) + np.float32(0.05)
-        opened, closed = (cv2.morphologyEx(light, how, self._kernel) for how in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
-        ratios = np.maximum(light / opened, closed / light)[self._rows].max(axis=0)
-        by_character = np.maximum.reduceat(ratios, np.arange(0, len(ratios), max(1, self._size // 2)))
+        """WCAG's ratio between the upright strokes and what lies right beside them, so an outline or a plate counts."""
+        light = luminance(linear(self._pixels[self._body > 0.5])) + np.float32(0.05)
+        opened, closed = (cv2.morphologyEx(light, how, self._kernel[:1]) for how in (cv2.MORPH_OPEN, cv2.MORPH_CLOSE))
+        ratios = np.maximum(light / opened, closed / light)
+        by_row = np.maximum.reduceat(ratios, np.arange(0, ratios.shape[1], max(1, self._size // 2)), axis=1)
+        by_character = np.percentile(by_row, 70, axis=0)  # a neighbour can reach into a few rows
         inked = by_character[by_character > _BLANK_RATIO]
         return float(np.percentile(inked, 30)) if len(inked) else 1.0
 
     @property
     def height_share(self) -> float:
-        """From the highest stroke to the lowest, as a share of the picture's shorter side."""
-        return float((self._rows.stop - self._rows.start) / self._picture_side)
+        """Of an average character, as a share of the picture's shorter side."""
+        return float(self._body.sum() / self._picture_side)
+
+    @cached_property
+    def _body(self) -> Floats:
+        """For each row, how much of the line's upright strokes it holds, from 0 to 1.
+
+        Each piece of the line has an equal say, so scenery behind a few characters has little. A rule has no upright
+        strokes, and stripes add the same to every row.
+        """
+        edges = np.abs(np.diff(self._pixels.astype(np.int16), axis=1)).max(axis=2)
+        pieces = np.add.reduceat(edges, np.arange(0, edges.shape[1], self._size), axis=1, dtype=np.float32)
+        pieces -= pieces.min(axis=0)
+        middle = slice(len(pieces) // 3, len(pieces) - len(pieces) // 3)
+        levels = np.percentile(pieces[middle], 70, axis=0)
+        is_inked = levels >= _BLANK_PIECE * np.median(levels)
+        shares = np.minimum(pieces[:, is_inked] / (levels[is_inked] + 1), 1)
+        body = np.mean(np.percentile(shares, (30, 50, 70), axis=1), axis=0)
+        fullest = middle.start + int(body[middle].argmax())
+        body = ((body / (body[fullest] + 1e-6) - _BETWEEN_LINES) / (_WITHIN_LINE - _BETWEEN_LINES)).clip(0, 1)
+        body[fullest] = 1
+        lines = np.cumsum(body == 0)
+        return np.asarray(body * (lines == lines[fullest]), np.float32)
 
     @cached_property
     def cut_edge(self) -> str | None:
         """The edge of the frame that the strokes run into."""
         if not (any(self._edges.values()) and self._ink[self._rows].any()):
             return None
-        gap = max(2, round(_LETTER_GAP * self._picture_side))
+        gap = max(2, round(self._picture_side * np.clip(_LETTER_GAP * self._size / self._picture_side, *_GAP_LIMITS)))
         colours = self._pixels[self._rows].astype(np.int16)
         is_own_colour = (
             np.abs(colours - np.median(colours[self._ink[self._rows]], axis=0)).max(axis=2) < _SAME_COLOUR_LEVELS
         )
         ink = self._ink[self._rows] & is_own_colour
         touches = {
-            "left": ink[:, :gap].any(axis=1).mean() > 0.1,
-            "right": ink[:, -gap:].any(axis=1).mean() > 0.1,
-            "top": self._rows.start == 0 and ink[0].mean() > 0.04,
-            "bottom": self._rows.stop == len(self._ink) and ink[-1].mean() > 0.04,
+            "left": self._runs_up_to_start(ink, gap),
+            "right": self._runs_up_to_start(ink[:, ::-1], gap),
+            "top": self._rows.start == 0 and ink[0].sum() >= _STEM,
+            "bottom": self._rows.stop == len(self._ink) and ink[-1].sum() >= _STEM,
         }
         return next((edge for edge, is_near in self._edges.items() if is_near and touches[edge]), None)
+
+    def _runs_up_to_start(self, ink: NDArray[np.bool_], gap: int) -> bool:
+        """Strokes at the edge that stand well apart from the line are scenery."""
+        steps = np.diff(np.flatnonzero(ink[:, : 2 * self._size].any(axis=0)))
+        return bool(ink[:, :gap].any(axis=1).mean() > 0.05 and steps.max(initial=0) <= _WORD_GAP * self._size)
 
     @cached_property
     def is_overprinted(self) -> bool:
@@ -94,7 +144,9 @@ class Lettering:
         if self._pixels.shape[1] < _LEAST_WIDTH * len(self._pixels):
             return False
         fused = self._fused_columns()
-        return bool(fused.any()) and float(np.mean([self._doubt(fused, scale) for scale in (0.65, 1, 1.4)])) > _GARBLED
+        return (
+            bool(fused.any()) and float(np.median([self._doubt(fused, scale) for scale in (0.65, 1, 1.4)])) > _GARBLED
+        )
 
     def _doubt(self, columns: NDArray[np.bool_], width_scale: float) -> float:
         """The chance that OCR gives to other characters than its first two choices, summed over these columns.

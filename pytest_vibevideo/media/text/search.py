@@ -57,8 +57,8 @@ class LineSearch:
         fine = frame.resized(2 * self._width, 2 * self._height) if noticed else coarse
         for left, top, right, bottom in _surroundings(noticed, cores.shape):
             columns, rows = (
-                _whole_strides(2 * left, 2 * right, fine.shape[1]),
-                _whole_strides(2 * top, 2 * bottom, len(fine)),
+                whole_strides(2 * left, 2 * right, fine.shape[1]),
+                whole_strides(2 * top, 2 * bottom, len(fine)),
             )
             for found in find_lines(fine[rows, columns]):
                 corners = (found + np.array([columns.start, rows.start])) / 2
@@ -96,7 +96,7 @@ def _cores(coarse: Pixels, unsearched: Pixels) -> Pixels:
     """The cores of the lines that reach into what is unsearched."""
     noticed = np.zeros(unsearched.shape, np.uint8)
     for _, top, _, bottom in _components(_grown(np.max(unsearched, axis=1, keepdims=True), _CONTEXT)):
-        rows = _whole_strides(top, bottom, len(coarse))
+        rows = whole_strides(top, bottom, len(coarse))
         noticed[rows] |= text_chances(coarse[rows]) > _NOTICED
     labels = cv2.connectedComponents(noticed)[1]
     return np.isin(labels, labels[unsearched & (labels > 0)], kind="table")
@@ -141,7 +141,7 @@ def _components(mask: Pixels) -> list[Bounds]:
     return [(left, top, left + width, top + height) for left, top, width, height, _ in stats]
 
 
-def _whole_strides(start: int, stop: int, limit: int) -> slice:
+def whole_strides(start: int, stop: int, limit: int) -> slice:
     """Widened to a length that the detector takes. `limit` is such a length."""
     length = min(limit, -((start - stop) // STRIDE) * STRIDE)
     first = min(max(0, (start + stop - length) // 2), limit - length)

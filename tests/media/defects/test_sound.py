@@ -22,6 +22,13 @@ def test_clipping_has_its_time(tmp_path):
     assert (defect.kind, defect.span, defect.box) == ("clipping", pytest.approx((1, 1.4), abs=0.04), None)
 
 
+def test_flat_tops_that_an_encoder_turned_down(tmp_path):
+    def chord(times):
+        return 0.93 * np.clip(tone(220, 0.7)(times) + tone(277, 0.7)(times), -1, 1)
+
+    assert [defect.kind for defect in defects_of(tmp_path, chord)] == ["clipping"]
+
+
 @pytest.mark.parametrize(
     "sound",
     [tone(level=0.9), tone(level=0), lambda times: 1.05 * (np.abs(times - 1) < 4e-5)],

@@ -43,7 +43,7 @@ def defects_of(path, texts, seconds=2, shape=(640, 360)):
         ([text("NORTH GATE", at=(40, 333))], "text_cut_off", "the bottom edge"),
         ([text("Doors open at seven"), text("Total 128.50")], "text_overlap", "garbled"),
         ([text("Doors open at seven"), text("Add the milk", at=(90, 160), fill="yellow")], "text_overlap", "garbled"),
-        ([text("Doors open at seven", fill=(60, 80, 120))], "text_faint", "a contrast of 1.6"),
+        ([text("Doors open at seven", fill=(60, 80, 120))], "text_faint", "a contrast of 1.5"),
         ([text(SENTENCE, when=(0.5, 1.25))], "text_brief", "takes 1.5 s to read"),
         ([text("活动最终解释权归本店所有", when=(1.25, 2))], "text_brief", "takes 1.2 s to read"),
         (
@@ -89,3 +89,20 @@ def fading(time):
 )
 def test_what_is_no_defect(tmp_path, texts):
     assert defects_of(tmp_path, texts, seconds=3) == []
+
+
+@pytest.mark.parametrize(("size", "is_small"), [(14, True), (17, False)])
+@pytest.mark.parametrize("words", ["Free delivery today", "NORTH GATE"])
+def test_a_size_is_the_font_s_whatever_the_letters(tmp_path, words, size, is_small):
+    found = defects_of(tmp_path, [text(words, size=size)], shape=(1080, 1080))
+    assert [defect.kind for defect in found] == ["text_small"] * is_small
+
+
+def test_faint_text_beside_a_strong_rule(tmp_path):
+    texts = [text("Doors open at seven", fill=(60, 80, 120)), text("_" * 30, at=(10, 144))]
+    assert [defect.kind for defect in defects_of(tmp_path, texts)] == ["text_faint"]
+
+
+def test_a_cut_that_takes_one_tail(tmp_path):
+    (defect,) = defects_of(tmp_path, [text("Doors open at seven", at=(40, 327))])
+    assert (defect.kind, "the bottom edge" in defect.message) == ("text_cut_off", True)
