@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from threading import Thread
 
 from alley import LAMPLIGHT, MOONLIGHT, alley, blossom, sky
 from kit.canvas import Canvas
@@ -66,6 +67,18 @@ def hung(index: int, lit: bool, degrees: float) -> Stencil:
     return picture(CUT_OUTS[index][lit].rotate(degrees, Image.Resampling.BICUBIC, center=(150, 0)), -150)
 
 
+def swing(age: float) -> float:
+    """In degrees."""
+    return round(10 * wobble(age, 1.5, 4.2), 1)
+
+
+def turn_ahead() -> None:
+    """Turning is the slowest part of a frame, so another core does it while the opening is drawn."""
+    for index in range(len(LANTERNS)):
+        for frame in range(5 * 30):
+            hung(index, True, swing(frame / 30))
+
+
 def ground(c: Canvas) -> None:
     sky(c)
     alley(c, MOONLIGHT)
@@ -80,7 +93,7 @@ def draw(c: Canvas, t: float) -> None:
         petals(c, t, index)
     riddle(c, t)
     for index, (hook, touched) in enumerate(zip(HOOKS, LIGHTINGS, strict=True)):
-        degrees, lit = round(10 * wobble(t - touched, 1.5, 4.2), 1), ease_out(t, touched, 0.25)
+        degrees, lit = swing(t - touched), ease_out(t, touched, 0.25)
         if lit < 1:
             c.picture(hung(index, False, degrees), hook)
         c.picture(hung(index, True, degrees), hook, lit)
@@ -149,4 +162,5 @@ CUES = [
     *((start, f"通知：{line}") for line, start in (*LINES, RAIN)),
 ]
 
+Thread(target=turn_ahead).start()
 deliver(Film(SECONDS, ground, draw, CUES, sound()))
