@@ -9,15 +9,16 @@ import pytest
 from pytest_vibevideo.families.chart.trays import draw_tray
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.tangle import tangle
-from pytest_vibevideo.families.kit.tearing import lay_out, tear
+from pytest_vibevideo.families.kit.tearing import Tearing, lay_out, tear
 
 
-def test_tearing_loses_only_the_edges_and_the_scraps_lie_apart():
-    desk = lay_out(tear(Canvas.filled(600, 400, (0, 0, 255)), Random(1), 6))
+@pytest.mark.parametrize(("frayed_pixels", "kept"), [(0, 1), (2, 0.978)])
+def test_tearing_loses_only_what_frays_and_the_scraps_lie_apart(frayed_pixels, kept):
+    desk = lay_out(tear(Canvas.filled(600, 400, (0, 0, 255)), Random(1), Tearing(6, 130, frayed_pixels)))
     _, _, patches, _ = cv2.connectedComponentsWithStats((desk.pixels[..., 2] > 164).astype(np.uint8))
     areas = patches[1:, cv2.CC_STAT_AREA]
     assert np.count_nonzero(areas > 100) == 6
-    assert 0.97 < areas.sum() / (600 * 400) < 1
+    assert areas.sum() / (600 * 400) == pytest.approx(kept, abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(3))

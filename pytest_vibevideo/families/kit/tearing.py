@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -15,32 +16,43 @@ from pytest_vibevideo.media.frames import RGB
 
 # The length in pixels of each wave in a tear, and how far it swings.
 _ROUGHNESS = ((70, 9), (22, 3), (8, 1))
-_SCRAPS = (120, 1000)
-"""Of the second sheet and the third."""
-_HANDFUL, _SCRAP_PIXELS = 25, 90
+_HANDFUL = 25
+
+
+class Tearing(NamedTuple):
+    scraps: int
+    """About that many."""
+    scrap_pixels: int
+    """The sheet is enlarged until a scrap is this wide."""
+    frayed_pixels: int = 0
+    """The most that an edge loses."""
+
+
+_SECOND_AND_THIRD = (Tearing(120, 130), Tearing(1000, 90, frayed_pixels=2))
 
 
 def photograph_three_sheets(sheets: Sequence[Canvas], rng: Random, inputs: Path, name: str) -> None:
     """Writes NAME-1.jpg, and the folders NAME-2 and NAME-3. Each is harder, so the score shows how far one got."""
     whole, *others = sheets
     photograph_sheet(whole, rng, inputs / f"{name}-1.jpg", curl=5)
-    for number, (sheet, count) in enumerate(zip(others, _SCRAPS, strict=True), 2):
+    for number, (sheet, tearing) in enumerate(zip(others, _SECOND_AND_THIRD, strict=True), 2):
         (folder := inputs / f"{name}-{number}").mkdir()
-        scraps = tear(sheet, rng, count)
+        scraps = tear(sheet, rng, tearing)
         photos = math.ceil(len(scraps) / _HANDFUL)
         for index in range(photos):
             desk = _enlarged(lay_out(scraps[index::photos]), rng.uniform(1, 1.3))
             photograph_sheet(desk, rng, folder / f"scraps-{index + 1:02}.jpg", curl=4)
 
 
-def tear(sheet: Canvas, rng: Random, count: int) -> list[RGB]:
-    """About that many scraps, in any order and at any angle. The sheet is enlarged until their edges can be seen."""
+def tear(sheet: Canvas, rng: Random, tearing: Tearing) -> list[RGB]:
+    """The scraps, in any order and at any angle."""
     from scipy.ndimage import find_objects
 
-    sheet = _enlarged(sheet, max(1, _SCRAP_PIXELS * math.sqrt(count / math.prod(sheet.pixels.shape[:2]))))
+    count, scrap_pixels, frayed_pixels = tearing
+    sheet = _enlarged(sheet, max(1, scrap_pixels * math.sqrt(count / math.prod(sheet.pixels.shape[:2]))))
     owners = _owners(rng, sheet.pixels.shape[:2], count)
     scraps = [
-        _turned(sheet.pixels[bounds], _frayed(rng, owners[bounds] == owner), rng.uniform(0, 360))
+        _turned(sheet.pixels[bounds], _frayed(rng, owners[bounds] == owner, frayed_pixels), rng.uniform(0, 360))
         for owner, bounds in enumerate(find_objects(owners), 1)
         if bounds
     ]
@@ -86,11 +98,10 @@ def _owners(rng: Random, shape: tuple[int, ...], scraps: int) -> NDArray[np.int3
     return np.asarray(nearest[y, x], np.int32)
 
 
-def _frayed(rng: Random, is_inside: NDArray[np.bool]) -> NDArray[np.bool]:
-    """The scrap without up to two pixels of its edge."""
+def _frayed(rng: Random, is_inside: NDArray[np.bool], pixels: int) -> NDArray[np.bool]:
     height, width = is_inside.shape
     depth = cv2.distanceTransform(np.pad(is_inside, 1).view(np.uint8), cv2.DIST_L2, 5)[1:-1, 1:-1]
-    wear = np.random.default_rng(rng.getrandbits(32)).uniform(0, 3, (height // 12 + 2, width // 12 + 2))
+    wear = np.random.default_rng(rng.getrandbits(32)).uniform(0, pixels + 1, (height // 12 + 2, width // 12 + 2))
     return np.asarray(depth > cv2.resize(wear, (width, height)))
 
 

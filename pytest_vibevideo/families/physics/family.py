@@ -15,7 +15,15 @@ from pytest_vibevideo.families.kit.screen import Screen, centre, first_miss, mis
 from pytest_vibevideo.families.kit.soundtrack import AUDIBLE, Soundtrack
 from pytest_vibevideo.families.kit.style import Style
 from pytest_vibevideo.families.kit.synthesis import TIMBRES, mix_in, note, silence
-from pytest_vibevideo.families.physics.inputs import COLORS, FOOTAGE_S, NOTES, STRETCHES, random_rig, write_inputs
+from pytest_vibevideo.families.physics.inputs import (
+    COLORS,
+    FOOTAGE_S,
+    LOST_TILTS_S,
+    NOTES,
+    STRETCHES,
+    random_rig,
+    write_inputs,
+)
 from pytest_vibevideo.families.physics.simulation import BOX, DURATION_S, RADIUS, Rig, Simulation, simulate
 from pytest_vibevideo.media.answers import Answer
 from pytest_vibevideo.media.video import Video
@@ -50,6 +58,7 @@ class PhysicsFamily(Family[Rig]):
             level=level,
             rig=rig,
             colors=COLORS[: len(rig.balls)],
+            lost_tilts=LOST_TILTS_S,
             footage=FOOTAGE_S.get(level),
             duration_s=DURATION_S,
             has_sound=True,

@@ -19,6 +19,8 @@ NOTES = {"C5": 72, "E5": 76, "G5": 79, "A5": 81, "D5": 74, "B5": 83}
 STRETCHES = 6
 FOOTAGE_S = {4: (0.0, 3.6), 5: (5.2, 7.8)}
 """The times of the experiment that the footage covers."""
+LOST_TILTS_S = (1.2, 2.2, 3.2)
+"""When the case is tilted at level 5, by amounts that the brief does not give."""
 
 _BALLS = {1: 1, 2: 2, 3: 3, 4: 4, 5: 6}
 _BOUNCES = (0.75, 0.8, 0.85, 0.9, 0.95)
@@ -38,7 +40,8 @@ def random_rig(rng: Random, level: int) -> Rig:
         ]
         gravity = [(0.0, 0.0, float(rng.randrange(260, 401, 20)))]
         if level >= 3:
-            gravity += [(time_s, rng.randrange(-200, 201, 50), rng.randrange(-300, 301, 150)) for time_s in (4.0, 6.2)]
+            times_s = (*LOST_TILTS_S * (level == 5), 4.0, 6.2)
+            gravity += [(time_s, rng.randrange(-200, 201, 50), rng.randrange(-300, 301, 150)) for time_s in times_s]
         rig = Rig(balls=balls, gravity=gravity, balls_collide=level >= 3)
         if _is_fair(rig, level):
             return rig
@@ -74,7 +77,7 @@ def _is_well_mixed(flight: Simulation, start_s: float, end_s: float) -> bool:
     linked = {0}
     for _ in flight.states[0].positions:
         linked = linked.union(*({one.ball, other.ball} for one, other in pairs if {one.ball, other.ball} & linked))
-    return len(linked) == len(flight.states[0].positions) and sum(one.time_s < start_s for one, _ in pairs) >= 16
+    return len(linked) == len(flight.states[0].positions) and sum(one.time_s < start_s for one, _ in pairs) >= 12
 
 
 def _near_misses(rig: Rig, level: int) -> Iterator[Rig]:
@@ -90,6 +93,10 @@ def _near_misses(rig: Rig, level: int) -> Iterator[Rig]:
                 rivals.append(ball.model_copy(update={"mass": ball.mass + sign}))
         for rival in rivals:
             yield rig.model_copy(update={"balls": [*rig.balls[:index], rival, *rig.balls[index + 1 :]]})
+    for index, (time_s, x, y) in enumerate(rig.gravity):
+        for across, down in ((-50, 0), (50, 0), (0, -150), (0, 150)) if time_s in LOST_TILTS_S else ():
+            tilt = time_s, x + across, y + down
+            yield rig.model_copy(update={"gravity": [*rig.gravity[:index], tilt, *rig.gravity[index + 1 :]]})
 
 
 def _farthest_apart(first: Simulation, second: Simulation, start_s: float, end_s: float) -> float:

@@ -11,7 +11,7 @@ import numpy as np
 from pytest_vibevideo.families.kit.briefs import write_csv
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import Color
-from pytest_vibevideo.families.kit.photo import PAPER, PENCIL, save_photo
+from pytest_vibevideo.families.kit.photo import PAPER, PENCIL, photograph_sheet, save_photo
 from pytest_vibevideo.families.scene.drawing import draw_ground, draw_plot_names, draw_towers
 from pytest_vibevideo.families.scene.model import Camera, District, Pose, Tower
 
@@ -19,7 +19,7 @@ COLORS: tuple[Color, ...] = ("red", "yellow", "green", "blue", "purple")
 DURATION_S, TALLEST = 7.2, 6
 
 _SIDES = {1: 3, 2: 4, 3: 4, 4: 5, 5: 12}
-_SPANS = {4: 8, 5: 4.5}
+_SPANS = {4: 8, 5: 3.2}
 """The plots across a photograph: the whole model, or a close-up."""
 
 
@@ -44,7 +44,10 @@ def write_inputs(rng: Random, district: District, level: int, inputs: Path) -> N
             draw_ground(canvas, camera, district.side, PAPER, (130, 130, 136))
             draw_plot_names(canvas, camera, district.side, PENCIL)
             draw_towers(canvas, camera, camera.far_to_near(district.towers), floor_lines=level == 4, edges=level == 4)
-            save_photo(canvas.pixels, rng, inputs / f"model-{number:02}.jpg")
+            if level == 4:
+                save_photo(canvas.pixels, rng, inputs / f"model-{number:02}.jpg")
+            else:
+                photograph_sheet(canvas, rng, inputs / f"model-{number:03}.jpg", curl=16)
         return
     towers = [tower.model_copy() for tower in district.towers]
     if level > 1:
@@ -76,7 +79,10 @@ def _undo_a_change(rng: Random, towers: list[Tower]) -> str:
 
 
 def _viewpoints(rng: Random, district: District, span: float) -> list[Camera]:
-    """Photographs about `span` plots wide, until each roof is at least half in view in two of them."""
+    """Photographs about `span` plots wide, until each roof is at least half in view in two of them.
+
+    Each shares three roofs with those before it, so that it can be placed without the names of the plots.
+    """
     cameras: list[Camera] = []
     views = Counter[str]()
     while wanting := [tower for tower in district.towers if views[tower.plot] < 2]:
@@ -90,8 +96,11 @@ def _viewpoints(rng: Random, district: District, span: float) -> list[Camera]:
         reach = max(0, district.side - span) / 2 + 0.3
         aim = (rng.choice(wanting).middle - district.target[:2]).clip(-reach, reach)
         target, roll = district.target + np.append(aim, 0), rng.uniform(-0.3, 0.3)
-        cameras.append(Camera(target, pose, (1000, 800), 800 * distance / span, roll))
-        views.update(_roofs_in_view(cameras[-1], district.towers))
+        camera = Camera(target, pose, (800, 640), 640 * distance / span, roll)
+        roofs = _roofs_in_view(camera, district.towers)
+        if len(views.keys() & roofs) >= 3 if cameras else len(roofs) >= 5:
+            cameras.append(camera)
+            views.update(roofs)
     return cameras
 
 
