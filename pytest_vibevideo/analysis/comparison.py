@@ -136,7 +136,7 @@ def require_decidable(plan: ComparisonPlan, trials: Iterable[Trial]) -> None:
         complete = planned & baseline.complete_tasks(earlier)
         if not plan.is_covered(complete, planned):
             raise InputError(
-                f"The baseline has {len(complete)} of the {len(planned)} selected tasks complete for {earlier.name}, "
+                f"The old run has {len(complete)} of the {len(planned)} selected tasks complete for {earlier.name}, "
                 f"and --min-coverage needs {plan.min_coverage:.0%}. Continue that run on these tasks first."
             )
         sample = TrialCounts(baseline, earlier.results, asked).sample(complete, baseline.ranking_panels)
@@ -145,7 +145,7 @@ def require_decidable(plan: ComparisonPlan, trials: Iterable[Trial]) -> None:
             sizes = [(repeats[system, task], earlier_repeats[task]) for task, value in values if value is not None]
             if not sizes or (max_drop is None and smallest_p(sizes) > plan.alpha):
                 raise InputError(
-                    f"The baseline has {metric} for {earlier.name} on {len(sizes)} of the selected tasks, too few to "
+                    f"The old run has {metric} for {earlier.name} on {len(sizes)} of the selected tasks, too few to "
                     f"tell any drop from noise. Add tasks{' or --repeats, or set --max-drop' if sizes else ''}."
                 )
 

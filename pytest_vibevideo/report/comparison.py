@@ -56,7 +56,7 @@ def comparison_tables(comparison: Comparison) -> Iterator[TextTable]:
         }
         notes = [f"Gate {one.name}: {one.verdict}: {gate_words(comparison, system, one)}" for one in system.gates]
         notes += [f"Differs in {', '.join(system.differences)}."] * bool(system.differences)
-        notes += [f"Not in the baseline, so not compared: {', '.join(comparison.unmatched)}."] * bool(
+        notes += [f"Not in the old run, so not compared: {', '.join(comparison.unmatched)}."] * bool(
             comparison.unmatched and system is comparison.systems[-1]
         )
         yield table_of(f"{system.system} against {system.baseline_system} in {comparison.baseline}", columns, notes)

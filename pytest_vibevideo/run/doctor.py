@@ -10,14 +10,13 @@ from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
-from pytest_vibevideo.agents.catalog import find_system, system_names
+from pytest_vibevideo.agents.catalog import find_system
 from pytest_vibevideo.agents.presets import PRESETS
 from pytest_vibevideo.checks import readiness
 from pytest_vibevideo.errors import InputError, VibeVideoError
 from pytest_vibevideo.findings import Finding
 from pytest_vibevideo.gateway.speech.config import prepare_speech
-from pytest_vibevideo.judging.catalog import find_panel, known_panels, retirements
-from pytest_vibevideo.judging.sheets import DEFAULT_JUDGES
+from pytest_vibevideo.judging.catalog import find_panel, retirements
 from pytest_vibevideo.llm.endpoint import resolve
 from pytest_vibevideo.llm.keys import read_keys
 from pytest_vibevideo.llm.model_table import Retirement, find_retirement
@@ -90,7 +89,7 @@ def _pip() -> Finding:
 
 def _speech(config: Config) -> str:
     if config.speech is None:
-        return "Kokoro, which the first run of an agent downloads; eSpeak NG if that fails"
+        return "Kokoro, downloaded for an agent's first task with narration; eSpeak NG if that fails"
     return prepare_speech(config.speech, config.prices).name
 
 
@@ -110,17 +109,17 @@ def _panel(name: str, config: Config) -> str:
 
 
 def _retirements(config: Config, path: Path) -> list[Finding]:
-    """One for each model that is retired or soon will be, with all that uses it."""
+    """One for each model that is retired or soon will be, with all in the config that uses it."""
     users: dict[Retirement | None, list[str]] = defaultdict(list)
-    for name in system_names(config.systems):
+    for name in config.systems:
         with suppress(InputError):  # it has a finding of its own
             for model in find_system(name, config.systems, path, config.prices).models:
                 users[model.retirement].append(f"the system {name}")
-    for name in known_panels(config.panels):
+    for name in config.panels:
         with suppress(InputError):
             for retirement in retirements(find_panel(name, config.panels)[1]):
                 users[retirement].append(f"the panel {name}")
-    for name, table in (config.sheet_judges or DEFAULT_JUDGES).items():
+    for name, table in config.sheet_judges.items():
         with suppress(InputError):
             users[resolve(table).retirement if table.model else None].append(f"the sheet judge {name}")
     if config.speech:
@@ -143,7 +142,8 @@ def _suite(root: Path) -> str:
     suite, find_strays = load_suite(root), cache(stray_files)
     for task in suite.tasks.values():
         task.verify(find_strays)
-    return f"{len(suite.tasks)} tasks in {suite.root}"
+    apart = len(suite.tasks) - len(suite.regular)
+    return f"{len(suite.regular)} tasks in {suite.root}" + f", and {apart} to be run only by name" * bool(apart)
 
 
 def _config(named: Path | None, project: Path) -> str:

@@ -142,13 +142,22 @@ def doctor(project, provider, monkeypatch, capsys):
     return run
 
 
-def test_doctor_says_what_is_fine_and_what_is_retired(doctor, provider):
+def test_doctor_says_what_is_fine(doctor, provider):
     _, out, _ = doctor()
 
     assert {line.split()[0] for line in out.splitlines()[:-1]} <= {"ok", "warning", "problem", "To"}
     assert "\nok       disk: " in out or "\nproblem  disk: Only " in out
-    assert "gemini-4-carbon. It is used by the system argon and the panel J1." in out
+    assert "retired" not in out  # the config names no retired model
     assert (provider.probes, provider.requests) == ([], [])
+
+
+def test_doctor_warns_of_a_retired_model_that_the_config_uses(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "vibevideo.toml").write_text("[systems.argon]\ncost_cap = 5\n[panels.J1]\nconcurrency = 2")
+
+    main(["doctor"])
+
+    assert "gemini-4-carbon. It is used by the system argon and the panel J1." in capsys.readouterr().out
 
 
 def test_live_doctor_proves_each_key_and_model(doctor, provider):

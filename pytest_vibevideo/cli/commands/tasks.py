@@ -79,11 +79,13 @@ def _list(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"tasks": list(map(asdict, tasks)), "statistics": totals(tasks), "only_when_selected": apart})
         return 0
-    print_table(("id", "category", "language", "size", "seconds", "needs", "checks", "measured"), map(_row, tasks))
+    print_table(
+        ("id", "category", "language", "size", "seconds", "needs", "requirements", "measured"), map(_row, tasks)
+    )
     print()
     for name, value in totals(tasks).items():
         text = ", ".join(f"{key} {count}" for key, count in value.items()) if isinstance(value, dict) else value
-        print(f"{name.replace('_', ' ')}: {text}")
+        print(f"{name.replace('_', ' ').replace('checks', 'requirements')}: {text}")
     if apart:
         print(f"only when selected: {', '.join(apart)}")
     return 0
