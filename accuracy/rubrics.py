@@ -13,10 +13,11 @@ from pathlib import Path
 
 from accuracy.excerpts import QUICK, made
 from pytest_vibevideo import Video
+from pytest_vibevideo.checks.needs import with_path_in
 from pytest_vibevideo.media.variants.cue_cards import CueCards
 from pytest_vibevideo.media.variants.picture import write_picture
 from pytest_vibevideo.suite.loader import load_suite
-from pytest_vibevideo.suite.measures import ImageShown, PictureMeasure, SeamlessLoop, Travels
+from pytest_vibevideo.suite.measures import PictureMeasure, SeamlessLoop, Travels
 
 LONG_SIDE, FPS = 320, 10
 
@@ -26,10 +27,7 @@ def core_items(task):
 
 
 def picture_measures(task):
-    measures = {item.id: item.measure for item in core_items(task)}
-    for name, measure in measures.items():
-        if isinstance(measure, ImageShown):
-            measures[name] = measure.model_copy(update={"image": str(task.folder / measure.image)})
+    measures = {item.id: with_path_in(task, item.measure) for item in core_items(task) if item.measure}
     return {name: one for name, one in measures.items() if isinstance(one, PictureMeasure | SeamlessLoop | Travels)}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pytest_vibevideo.media.text.screen import LOOKS_PER_S, TextRequest
 from pytest_vibevideo.suite.measures import (
+    FILE_KEYS,
     Captioned,
     Measure,
     Narrated,
@@ -31,9 +32,8 @@ def measures(task: Task) -> dict[str, Measure]:
 
 
 def with_path_in(task: Task, measure: Measure) -> Measure:
-    if measure.kind != "image_shown":
-        return measure
-    return measure.model_copy(update={"image": str(task.folder / measure.image)})
+    key = FILE_KEYS.get(measure.kind)
+    return measure.model_copy(update={key: str(task.folder / getattr(measure, key))}) if key else measure
 
 
 def text_requests(task: Task) -> Iterator[TextRequest]:

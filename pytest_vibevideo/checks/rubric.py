@@ -44,13 +44,17 @@ def core_measures(task: Task) -> set[str]:
     return {item.id for item in items if item.criticality == "core"}
 
 
-def verify_images(task: Task) -> None:
-    """Raises InputError for an image that a measure could not look for, before a rollout is paid for."""
+def verify_files(task: Task) -> None:
+    """Raises InputError for an image or a track that a measure could not read, before a rollout is paid for."""
     for measure in measures(task).values():
         if measure.kind == "image_shown":
             from pytest_vibevideo.media.picture.template import load_image
 
             load_image(Path(measure.image))
+        elif measure.kind == "only_sound":
+            from pytest_vibevideo.media.questions.music import read_track
+
+            read_track(Path(measure.sound))
 
 
 def measured_rules(evidence: Evidence) -> Iterator[Rule]:

@@ -46,7 +46,7 @@ from pytest_vibevideo.records.speech import Languages, Transcript, Voice
 from pytest_vibevideo.records.sync import Sync
 from pytest_vibevideo.records.text import Line
 from pytest_vibevideo.suite.colors import MIN_AREA, TOLERANCE, Color
-from pytest_vibevideo.suite.measures import Measure, check_region, during, in_order, parse_measure
+from pytest_vibevideo.suite.measures import FILE_KEYS, Measure, check_region, during, in_order, parse_measure
 
 if TYPE_CHECKING:
     import numpy as np
@@ -446,6 +446,6 @@ class Video:
 
 
 def _key(measure: Measure) -> object:
-    """An image counts by its content, as the video does."""
-    image = digest(Path(measure.image).expanduser()) if measure.kind == "image_shown" else None
-    return measure.model_dump(mode="json"), image
+    """A file that it names counts by its content, as the video does."""
+    key = FILE_KEYS.get(measure.kind)
+    return measure.model_dump(mode="json"), key and digest(Path(getattr(measure, key)).expanduser())

@@ -6,7 +6,7 @@ from functools import cache
 
 from pytest_vibevideo.agents.system import System
 from pytest_vibevideo.checks.builtin import verify_names
-from pytest_vibevideo.checks.rubric import verify_images
+from pytest_vibevideo.checks.rubric import verify_files
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.records.result import Trial
 from pytest_vibevideo.records.run import Limits, Run
@@ -68,7 +68,7 @@ def _verify_tasks(tasks: Sequence[Task]) -> None:
         try:
             task.verify(find_strays)
             verify_names(task)
-            verify_images(task)
+            verify_files(task)
         except InputError as fault:
             faults.append(str(fault))
     if faults:

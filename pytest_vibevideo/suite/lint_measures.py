@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 from pytest_vibevideo.errors import InputError
 from pytest_vibevideo.suite.lint_rules import Faults
 from pytest_vibevideo.suite.measures import (
+    FILE_KEYS,
     LabelValues,
     Measure,
     PhraseSpoken,
@@ -23,7 +24,7 @@ from pytest_vibevideo.suite.wording import plain
 from pytest_vibevideo.userfiles import read_text
 
 _NEED_SPEECH = ("phrase_spoken", "spoken_while_shown", "narration_in_sync", "narrated", "captioned")
-_NEED_SOUND = ("sound_at", "sound_in_sync", "notes_at")
+_NEED_SOUND = ("sound_at", "sound_in_sync", "notes_at", "chords_at", "only_sound")
 
 
 def measure_faults(task: Task) -> Faults:
@@ -37,8 +38,8 @@ def measure_faults(task: Task) -> Faults:
         for text in _texts_on_screen(measure):
             if script := unreadable_script(text):
                 yield "wording", f"{where}: {text!r} is in {script}, and only {READABLE} can be read."
-        if measure.kind == "image_shown" and not _is_input(task, measure.image):
-            yield "wording", f"{where}.image: {measure.image!r} is not a file of the task. Write inputs/NAME."
+        if (key := FILE_KEYS.get(measure.kind)) and not _is_input(task, name := getattr(measure, key)):
+            yield "wording", f"{where}.{key}: {name!r} is not a file of the task. Write inputs/NAME."
         yield from _time_faults(where, measure, task.spec.delivery.duration_s)
         if measure.kind in _NEED_SPEECH and task.audio_policy.narration != "required":
             yield "audio", f"{where}: listens for speech. Set audio_policy.narration to required, or remove it."

@@ -20,7 +20,7 @@ from pydantic import (
 
 from pytest_vibevideo.records.checks import Region
 from pytest_vibevideo.suite.colors import MIN_AREA, TOLERANCE, color_text
-from pytest_vibevideo.suite.notes import hertz_of
+from pytest_vibevideo.suite.notes import chord_notes, hertz_of
 from pytest_vibevideo.userfiles import UserModel
 
 _LISTED = 5
@@ -185,11 +185,14 @@ class Narrated(UserModel):
     """A code such as `en` or `zh`."""
     min_share: Annotated[float, Field(gt=0, le=1)] = 0.1
     max_gap_s: PositiveFloat | None = None
+    max_words_per_minute: PositiveFloat | None = None
+    """While it speaks. Whether a quicker voice can still be followed is left to a judge."""
 
     @property
     def expected(self) -> str:
         gaps = f", with no gap over {self.max_gap_s:g} s" if self.max_gap_s else ""
-        return f"clear speech in {self.language} for at least {self.min_share:.0%} of the video{gaps}"
+        pace = "unhurried" if self.max_words_per_minute else "clear"
+        return f"{pace} speech in {self.language} for at least {self.min_share:.0%} of the video{gaps}"
 
 
 class Captioned(UserModel):
@@ -315,6 +318,38 @@ class NotesAt(UserModel):
     def expected(self) -> str:
         notes = ", ".join(note if isinstance(note, str) else f"{note:g} Hz" for note in self.notes[:_LISTED])
         return f"{notes} at {listed_times(self.times_s)}, within {self.tolerance_cents:g} cents"
+
+
+class ChordsAt(UserModel):
+    """From each time on, its chord fits the music better than the other chords of the list do."""
+
+    kind: Literal["chords_at"]
+    times_s: Times
+    chords: tuple[str, ...]
+    """One for each time, such as `F`, `Am` or `G7`."""
+    length_s: Annotated[float, Field(ge=0.3)] = 1.0
+
+    @model_validator(mode="after")
+    def _one_for_each_time(self) -> Self:
+        if len(self.chords) != len(self.times_s) or len(set(map(chord_notes, self.chords))) < 2:
+            raise ValueError("chords: give one for each time, and two different ones at least")
+        return self
+
+    @property
+    def expected(self) -> str:
+        return f"the chords {', '.join(self.chords[:_LISTED])} from {listed_times(self.times_s)}"
+
+
+class OnlySound(UserModel):
+    """Nothing is heard but the supplied track, which starts with the video."""
+
+    kind: Literal["only_sound"]
+    sound: Annotated[str, Field(min_length=1)]
+    """A file of the task, such as `inputs/track.flac`."""
+
+    @property
+    def expected(self) -> str:
+        return f"no sound but {PurePath(self.sound).name}"
 
 
 class PictureMeasure(UserModel):
@@ -515,6 +550,8 @@ Measure = Annotated[
     | SoundInSync
     | NarrationInSync
     | NotesAt
+    | ChordsAt
+    | OnlySound
     | ImageShown
     | ColorShown
     | ObjectsShown
@@ -527,6 +564,10 @@ Measure = Annotated[
     | LabelValues,
     Field(discriminator="kind"),
 ]
+
+
+FILE_KEYS = {"image_shown": "image", "only_sound": "sound"}
+"""By kind, the key that names a file."""
 
 
 def parse_measure(table: Mapping[str, object]) -> Measure:

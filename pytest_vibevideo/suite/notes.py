@@ -29,3 +29,12 @@ def note_name(hertz: float) -> str:
     """Of the nearest note."""
     octave, semitone = divmod(round(_A4_NUMBER + 12 * math.log2(hertz / _A4_HERTZ)), 12)
     return f"{_NAMES[semitone]}{octave - 1}"
+
+
+def chord_notes(chord: str) -> tuple[int, ...]:
+    """Each as semitones above C, for a name such as `F`, `Am`, `G7`, `Dm7` or `Bbmaj7`."""
+    if not (match := re.fullmatch(r"([A-G][#b]?)(|m|7|m7|maj7)", chord)):
+        raise ValueError(f"write a chord such as F, Am, G7, Dm7 or Bbmaj7, not {chord!r}")
+    root = round(12 * math.log2(hertz_of(f"{match[1]}4") / hertz_of("C4")))
+    steps = {"": (4, 7), "m": (3, 7), "7": (4, 7, 10), "m7": (3, 7, 10), "maj7": (4, 7, 11)}[match[2]]
+    return tuple((root + step) % 12 for step in (0, *steps))

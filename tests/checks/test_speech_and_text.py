@@ -116,6 +116,7 @@ VOCABULARY = [
     ({"kind": "narrated", "language": "en", "min_share": 0.3}, "pass"),
     ({"kind": "narrated", "language": "en", "min_share": 0.8}, "fail"),
     ({"kind": "narrated", "language": "zh"}, "fail"),
+    ({"kind": "narrated", "language": "en", "max_words_per_minute": 90}, "unknown"),
     ({"kind": "captioned"}, "pass"),
     ({"kind": "values_given", "values": [25], "names": ["people"]}, "pass"),
     ({"kind": "values_given", "values": [25, 70]}, "fail"),
@@ -126,7 +127,7 @@ VOCABULARY = [
 def test_vocabulary(narrated, tmp_path, measure, verdict):
     check = checks(narrated, task_with(tmp_path, measure))["M0"]
     assert (check.verdict, check.level) == (verdict, "measured"), check.measured
-    assert check.spans or verdict == "fail"
+    assert check.spans or verdict != "pass"
 
 
 def test_a_paraphrase_is_no_caption(tmp_path):

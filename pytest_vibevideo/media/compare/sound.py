@@ -26,6 +26,10 @@ _ALLOWED_DISTANCE = 0.25
 """Between two spectra, as a share of the louder. A change of 2.5 dB in volume is this far."""
 _LEAST_WINDOWS = 3
 _ONE_STRETCH_S = 0.5
+_SLIP_HOPS = 3
+_MOST_EVENED = 3
+"""A compressor lifts the quiet parts of a track by about this factor at most."""
+_MASKED = 0.08
 
 
 def compare_sounds(ours: Samples | None, theirs: Samples | None) -> list[VideoDifference]:
@@ -50,6 +54,16 @@ def compare_sounds(ours: Samples | None, theirs: Samples | None) -> list[VideoDi
         span = round(start_s + offset_s, 2), round(end_s + offset_s, 2)
         differences.append(VideoDifference("sound", "the sound differs", span))
     return differences
+
+
+def added_sounds(ours: Samples, track: Samples) -> list[tuple[float, float]]:
+    """When ours holds something that the track lacks. Both are mono. Its level may have been changed or evened out."""
+    length = max(len(ours), _WINDOW)
+    mine, theirs = (_spectra(_excerpt(sound[None], 0, length))[0] for sound in (ours, track))
+    theirs = sliding_window_view(np.pad(theirs, ((_SLIP_HOPS,) * 2, (1, 1))), (2 * _SLIP_HOPS + 1, 3)).max(axis=(2, 3))
+    gain = _MOST_EVENED * np.linalg.norm(ours) / (np.linalg.norm(track) + 1e-6)
+    excess = np.linalg.norm((mine - gain * theirs).clip(0), axis=1)
+    return _stretches(excess > _INAUDIBLE + _MASKED * np.linalg.norm(mine, axis=1))
 
 
 def read_sound(video: Path) -> Samples | None:

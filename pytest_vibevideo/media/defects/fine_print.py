@@ -21,7 +21,7 @@ _LINE_FILL = 0.25
 """The smallest line that matters fills this much of a rectangle of that shape with edges."""
 _LEAST_WIDTH = 1.3
 """In heights. Fewer than three characters are not examined."""
-_LEGIBLE = 0.6
+_LEGIBLE, _REPEATING = 0.6, 0.6
 _MARGIN = 24
 _REACH = 128
 """A line in large, thin type is dense in a few places only."""
@@ -48,7 +48,8 @@ class FinePrintSearch:
         for box in known:
             _part(unsearched, np.reshape(box, (2, 2)) * height * to_small)[:] = 0
         with running("Reading on-screen text"):
-            found = [(corners / to_small).astype(np.float32) for corners in _lines(small, unsearched)]
+            lines = (corners for corners in _lines(small, unsearched) if not _repeats(_part(small, corners)))
+            found = [(corners / to_small).astype(np.float32) for corners in lines]
             readings = [recognise(np.ascontiguousarray(straightened(picture, corners)[..., ::-1])) for corners in found]
         for (score, text), corners in zip(readings, found, strict=True):
             (x0, y0), (x1, y1) = corners.min(axis=0) / height, corners.max(axis=0) / height
@@ -96,6 +97,13 @@ def _slivers(edges: Pixels) -> Iterator[Pixels]:
         ):
             x0, x1, y0, y1 = left - 6, left + width + 6, top - 4, top + height + 4
             yield np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]).clip(0, edges.shape[::-1])
+
+
+def _repeats(part: Pixels) -> bool:
+    """A row of dots, windows or bars looks like a line, and is told from one for far less than reading it."""
+    steps = np.diff(part.mean(axis=(0, 2)))
+    echoes = np.correlate(steps, steps, "full")[len(steps) - 1 :] if len(steps) else steps
+    return bool((echoes[3:] > _REPEATING * echoes[:1]).any())
 
 
 def _boosted(bgr: Pixels) -> Pixels:

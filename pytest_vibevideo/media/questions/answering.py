@@ -45,6 +45,8 @@ _FUNCTIONS = {
     "silent": Answerer("timing:silent", SilenceAnswer),
     "sound_in_sync": Answerer("sync:sound_in_sync", SyncAnswer),
     "narration_in_sync": Answerer("sync:narration_in_sync", SyncAnswer),
+    "chords_at": Answerer("music:chords_at"),
+    "only_sound": Answerer("music:only_sound"),
     "notes_at": Answerer("pitch:notes_at", PitchAnswer),
 }
 # Each is a `watching.Question`, made from the measure. They share one decode.

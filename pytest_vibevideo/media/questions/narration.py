@@ -34,7 +34,10 @@ def narrated(measure: Narrated, file: VideoFile) -> Answer:
     if (sureness := mean([word.probability for word in file.transcript().words] or [0])) < _MADE_OUT:
         words = f"the speech model is only {sureness:.0%} sure of the words, so a listener must say if they are clear"
         raise NotMeasurableError(words, "nobody")
-    return Answer(True, f"{talk.measured}; {language.measured}", file.voice().spans)
+    pace = 60 * len(file.transcript().words) / file.voice().seconds
+    if measure.max_words_per_minute and pace > measure.max_words_per_minute:
+        raise NotMeasurableError(f"{pace:.0f} words a minute, so a listener must say if that is too quick", "nobody")
+    return Answer(True, f"{talk.measured}; {language.measured}; {pace:.0f} words a minute", file.voice().spans)
 
 
 def keeps_talking(

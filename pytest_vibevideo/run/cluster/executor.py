@@ -25,6 +25,7 @@ from pytest_vibevideo.run.executor import Executor
 from pytest_vibevideo.run.limits import clamp_share, roomiest
 from pytest_vibevideo.sandbox.protocol import Sandbox, Share
 from pytest_vibevideo.store import Attempt
+from pytest_vibevideo.suite.measures import FILE_KEYS
 from pytest_vibevideo.suite.task import Task
 from pytest_vibevideo.trial.measure import EnterStage, Measurements, MeasureRequest
 from pytest_vibevideo.trial.spec import Slot
@@ -95,7 +96,7 @@ def _measure(node: NodeClient, share: Share, request: MeasureRequest, enter: Ent
     attempt, task = Attempt(request.folder.resolve()), _portable(request.task)
     unread = [attempt.stdout, attempt.stderr, attempt.calls, attempt.trajectory]
     unread += [attempt.judgement("any", "key").parent, attempt.path / REPLIES_FOLDER]
-    if task.spec.scene or any(measure.kind == "image_shown" for measure in measures(task).values()):
+    if task.spec.scene or any(measure.kind in FILE_KEYS for measure in measures(task).values()):
         vars(task)["folder"] = node.upload(task.folder / "inputs", follow_links=True).parent
     remote = replace(request, task=task, folder=node.upload(attempt.path, unread))
     measured, written = node.call_with_progress(
