@@ -113,7 +113,7 @@ def _boosted(bgr: Pixels) -> Pixels:
 
 
 def _part(mask: Pixels, corners: Pixels) -> Pixels:
-    left, top = corners.min(axis=0).clip(0, np.array(mask.shape[::-1]) - 1).astype(int)
+    left, top = corners.min(axis=0).clip(0, np.array(mask.shape[1::-1]) - 1).astype(int)
     right, bottom = corners.max(axis=0).astype(int)
     return mask[top : max(top, bottom) + 1, left : max(left, right) + 1]
 

@@ -106,3 +106,10 @@ def test_faint_text_beside_a_strong_rule(tmp_path):
 def test_a_cut_that_takes_one_tail(tmp_path):
     (defect,) = defects_of(tmp_path, [text("Doors open at seven", at=(40, 327))])
     assert (defect.kind, "the bottom edge" in defect.message) == ("text_cut_off", True)
+
+
+def test_rows_of_dots_are_no_print(tmp_path):
+    dots = [text("● " * 30, at=(20, 60 + 14 * row), size=8) for row in range(5)]
+    assert [
+        defect.kind for defect in defects_of(tmp_path, [*dots, text("Add the milk", at=(40, 250), fill=(60, 80, 120))])
+    ] == ["text_faint"]
