@@ -21,6 +21,7 @@ FROZEN_CHANGE = 0.001
 FROZEN_SECONDS = 2
 
 _GLANCE_ROWS = 16
+_RETOUCH_LEVELS = 2
 _MOTION_ROUNDING = 5e-6  # scdet gives a percentage with three decimals
 
 
@@ -32,18 +33,28 @@ def plane_pixels(frame: av.VideoFrame, index: int) -> NDArray[Any]:
 
 
 def same_pixels(one: av.VideoFrame, other: av.VideoFrame) -> bool:
-    """False for frames that are not planar, which is all that a caller who wants to save work needs to know."""
+    """But for the level or two by which an encoder keeps retouching a still picture.
+
+    False for frames that are not planar, which is all that a caller who wants to save work needs to know.
+    """
     if one is other:
         return True
     if not one.format.is_planar or len({(frame.width, frame.height, frame.format.name) for frame in (one, other)}) > 1:
         return False
     for index in reversed(range(len(one.planes))):
-        pair = [plane_pixels(frame, index) for frame in (one, other)]
-        if pair[0][0].nbytes % 8 == 0:
+        first, second = pair = [plane_pixels(frame, index) for frame in (one, other)]
+        if first[0].nbytes % 8 == 0:
             pair = [pixels.view(np.uint64) for pixels in pair]  # eight bytes a comparison
-        if not np.array_equal(pair[0], pair[1]):
-            return False
+        differing = np.flatnonzero(np.not_equal(*pair).any(axis=1))
+        for rows in (differing[::_GLANCE_ROWS], differing):
+            if largest_step(first[rows], second[rows]) > _RETOUCH_LEVELS:
+                return False
     return True
+
+
+def largest_step(first: NDArray[Any], second: NDArray[Any]) -> int:
+    """Between the same pixel of two planes."""
+    return int((np.maximum(first, second) - np.minimum(first, second)).max(initial=0))
 
 
 class Detectors:

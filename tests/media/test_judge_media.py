@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from pytest_vibevideo.media import judge_writer, sampling
+from pytest_vibevideo.media.detectors import plane_pixels, same_pixels
 from pytest_vibevideo.media.judge_media import JudgeMedia
 from pytest_vibevideo.media.scan import scan
 from tests.support.clips import make_clip
@@ -51,6 +52,14 @@ def test_counts_and_sizes_follow_the_protocol(tmp_path, seconds, count, edge, fp
     assert Image.open(folder / media.frames[-1].file).width == edge
     small = scan(folder / media.small)
     assert (small.width, small.fps, small.duration_s) == (480, 2, seconds)
+
+
+@pytest.mark.parametrize(("plane", "levels", "is_same"), [(0, 2, True), (0, -3, False), (2, 3, False)])
+def test_one_pixel_makes_another_picture_unless_it_is_only_retouched(plane, levels, is_same):
+    first, second = (av.VideoFrame.from_ndarray(np.full((96, 64), 100, np.uint8), "yuv420p") for _ in range(2))
+    plane_pixels(second, plane)[:, 0] = 101
+    plane_pixels(second, plane)[21, 13] = 100 + levels
+    assert same_pixels(first, second) == is_same
 
 
 def test_each_picture_is_the_one_of_its_time(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_vibevideo.media.decoding import decode_from
-from pytest_vibevideo.media.detectors import plane_pixels, same_pixels
+from pytest_vibevideo.media.detectors import largest_step, plane_pixels, same_pixels
 from pytest_vibevideo.media.graphs import FilterChain
 from pytest_vibevideo.media.pictures import Display
 from pytest_vibevideo.records.text import TICKS_PER_S
@@ -48,8 +48,7 @@ class Frame:
             return False
         scale = np.divide(self._unscaled.shape, other.grey.shape)[::-1]
         (left, top), (right, bottom) = (np.reshape(bounds, (2, 2)) * scale).round().astype(int).tolist()
-        parts = [pixels[top:bottom, left:right] for pixels in (self._unscaled, other._unscaled)]
-        return bool((np.maximum(*parts) - np.minimum(*parts)).max(initial=0) <= noise)
+        return largest_step(self._unscaled[top:bottom, left:right], other._unscaled[top:bottom, left:right]) <= noise
 
     def resized(self, width: int, height: int) -> Pixels:
         return self._yuv.reformat(width, height, "bgr24", interpolation="AREA", threads=1).to_ndarray()
