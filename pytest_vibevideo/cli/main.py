@@ -1,6 +1,8 @@
 """Finds the subcommand, and turns our errors into messages and exit codes."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -37,6 +39,7 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
+    atexit.register(gc.freeze)  # a last search for garbage would take up to a tenth of a second
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a brief may be in a script that the terminal lacks
     try:
