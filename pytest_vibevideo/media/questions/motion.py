@@ -22,6 +22,7 @@ _LAST_FRAME_S = 0.1
 _GRID = 8
 _ONE_MOVEMENT_S = 0.3
 """Changes that follow each other this closely are a movement. One on its own is a cut or a swap."""
+_LONGEST_GLANCE_S = 0.08
 
 _STEPS_AROUND = 4
 """The steps on each side of a loop's seam that it is compared with. Some animation changes every third frame."""
@@ -97,16 +98,20 @@ class MovesQuestion(_ChangeQuestion):
         super().__init__(measure)
         self._max_still_s = measure.max_still_s
         self._first_movement: Span | None = None
+        self._glance_s = min(_LONGEST_GLANCE_S, (measure.max_still_s or 0) / 10)
+        """Once it has moved, frames this soon after a change are passed over, so a pause is known only to this."""
 
     def see(self, frame: TimedFrame) -> None:
+        if self._first_movement and frame.time_s < self.changes[-1].time_s + self._glance_s:
+            return
         super().see(frame)
-        if self._max_still_s is None and len(self.changes) > 1:  # then one movement settles it
+        if not self._first_movement and len(self.changes) > 1:
             earlier, later = self.changes[-2:]
             if later.time_s - earlier.time_s <= _ONE_MOVEMENT_S:
-                self._first_movement, self.is_done = (earlier.time_s, later.time_s), True
+                self._first_movement, self.is_done = (earlier.time_s, later.time_s), self._max_still_s is None
 
     def answer(self) -> MotionAnswer:
-        if span := self._first_movement:
+        if self._max_still_s is None and (span := self._first_movement):
             words, box = f"it moves at {span[0]:.2f} s", self.changes[-1].box
             return MotionAnswer(True, words, (span,), time_s=span[1], box=box, longest_still_s=None)
         still = self.longest_still()
