@@ -22,12 +22,12 @@ def clip_of(tmp_path, picture, seconds=1):
     )
 
 
-def tiles(word, ground, tile, ink):
+def tiles(word, ground, tile, ink, outline=None):
     image = Image.new("RGB", SHAPE, ground)
     draw, font = ImageDraw.Draw(image), ImageFont.truetype(str(pylopdf_fonts_zh_cn.sans_path()), 66)
     for place, letter in enumerate(word):
         x = 150 + 113 * place
-        draw.rounded_rectangle((x - 50, 130, x + 50, 230), 8, tile)
+        draw.rounded_rectangle((x - 50, 130, x + 50, 230), 8, tile, outline, 3)
         draw.text((x, 180), letter, ink, font, anchor="mm", stroke_width=1)
     return np.asarray(image)
 
@@ -37,6 +37,14 @@ def test_letters_on_tiles(tmp_path, colours):
     video = Video(clip_of(tmp_path, lambda _: tiles("COLD", *colours)), folder=tmp_path)
     assert video.shows("COLD")
     assert not video.shows("GOLD")
+
+
+@pytest.mark.parametrize(("shown", "other"), [("QUIZ", "QUIT"), ("SOIL", "SAIL"), ("0 1 0 0", "OLOO")])
+def test_characters_in_outlined_boxes(tmp_path, shown, other):
+    picture = tiles(shown.replace(" ", ""), "navy", "navy", "ivory", "ivory")
+    video = Video(clip_of(tmp_path, lambda _: picture), folder=tmp_path)
+    assert video.shows(shown)
+    assert not video.shows(other)
 
 
 @pytest.mark.parametrize(("character", "size"), [("一", 60), ("一", 160), ("7", 30)])

@@ -11,10 +11,12 @@ from pytest_vibevideo.media.text.frames import Frame
 from pytest_vibevideo.media.text.ocr import read_line
 from pytest_vibevideo.media.text.patches import Patch, Similarity
 from pytest_vibevideo.media.text.search import LineSearch
+from pytest_vibevideo.media.text.tiles import with_tiles_read
 from pytest_vibevideo.records.text import TICKS_PER_S, Line, Second, joined
 
 _UNCHANGED, _SAME_GLYPHS, _ALIKE = 0.95, 0.6, 0.5
 _FAINT = 0.3
+_LONGEST_ON_TILES = 8
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class TextReader:
             is_missed = not any(text in _squeezed(other.text) for other in lines)
             if is_missed and _is_alike(similarity) and _squeezed((again := _read_again(line, frame)).text) == text:
                 lines = [*(other for other in lines if not again.covers(other)), again]
+        if not self.skims:
+            lines = with_tiles_read(lines, [line for line in new if len(line.text) <= _LONGEST_ON_TILES], frame)
         self._last = DetectedText(frame, lines)
         return self._last
 
