@@ -11,7 +11,7 @@ from typing import IO
 
 MAX_PATH_BYTES = 2048
 """What lies deeper is left out, since its full path might not open on the other machine."""
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES = 4 * 2**20  # Ray spends so much on each item that chunks of 1 MiB take twice the CPU time
 
 
 def list_tree(root: Path, without: Collection[Path] = (), *, follow_links: bool = False) -> dict[str, os.stat_result]:
