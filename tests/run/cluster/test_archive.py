@@ -88,4 +88,4 @@ def test_a_stream_that_is_cut_short_is_an_error(trees):
     first, *_ = pack(source.parent, list_tree(source))
 
     with pytest.raises(OSError, match="Unexpected EOF"), unpacking(copy.parent) as write:
-        write(first)
+        write(first[: 2**20])
