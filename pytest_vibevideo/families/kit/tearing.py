@@ -36,28 +36,30 @@ def photograph_three_sheets(sheets: Sequence[Canvas], rng: Random, inputs: Path,
     whole, *others = sheets
     photograph_sheet(whole, rng, inputs / f"{name}-1.jpg", curl=5)
     for number, (sheet, tearing) in enumerate(zip(others, _SECOND_AND_THIRD, strict=True), 2):
-        (folder := inputs / f"{name}-{number}").mkdir()
-        scraps = tear(sheet, rng, tearing)
-        photos = math.ceil(len(scraps) / _HANDFUL)
-        for index in range(photos):
-            desk = _enlarged(lay_out(scraps[index::photos]), rng.uniform(1, 1.3))
-            photograph_sheet(desk, rng, folder / f"scraps-{index + 1:02}.jpg", curl=4)
+        photograph_scraps(tear(sheet, rng, tearing), rng, inputs / f"{name}-{number}")
+
+
+def photograph_scraps(scraps: Sequence[RGB], rng: Random, folder: Path) -> None:
+    """In any order, a handful at a time, and each time from another distance."""
+    folder.mkdir()
+    mixed, photos = rng.sample(scraps, len(scraps)), math.ceil(len(scraps) / _HANDFUL)
+    for index in range(photos):
+        desk = _enlarged(lay_out(mixed[index::photos]), rng.uniform(1, 1.3))
+        photograph_sheet(desk, rng, folder / f"scraps-{index + 1:02}.jpg", curl=4)
 
 
 def tear(sheet: Canvas, rng: Random, tearing: Tearing) -> list[RGB]:
-    """The scraps, in any order and at any angle."""
+    """The scraps, each at any angle."""
     from scipy.ndimage import find_objects
 
     count, scrap_pixels, frayed_pixels = tearing
     sheet = _enlarged(sheet, max(1, scrap_pixels * math.sqrt(count / math.prod(sheet.pixels.shape[:2]))))
     owners = _owners(rng, sheet.pixels.shape[:2], count)
-    scraps = [
+    return [
         _turned(sheet.pixels[bounds], _frayed(rng, owners[bounds] == owner, frayed_pixels), rng.uniform(0, 360))
         for owner, bounds in enumerate(find_objects(owners), 1)
         if bounds
     ]
-    rng.shuffle(scraps)
-    return scraps
 
 
 def lay_out(pieces: Sequence[RGB]) -> Canvas:

@@ -12,6 +12,7 @@ from pytest_vibevideo.families.kit.briefs import write_csv
 from pytest_vibevideo.families.kit.canvas import Canvas
 from pytest_vibevideo.families.kit.palette import Color
 from pytest_vibevideo.families.kit.photo import PAPER, PENCIL, photograph_sheet, save_photo
+from pytest_vibevideo.families.kit.tearing import Tearing, photograph_scraps, tear
 from pytest_vibevideo.families.scene.drawing import draw_ground, draw_plot_names, draw_towers
 from pytest_vibevideo.families.scene.model import Camera, District, Pose, Tower
 
@@ -39,15 +40,7 @@ def random_district(rng: Random, level: int) -> District:
 def write_inputs(rng: Random, district: District, level: int, inputs: Path) -> None:
     write_csv(inputs / "camera.csv", ("time_s", *Pose._fields), [(time_s, *pose) for time_s, pose in district.path])
     if level >= 4:
-        for number, camera in enumerate(_viewpoints(rng, district, _SPANS[level]), 1):
-            canvas = Canvas.filled(*camera.size, (168, 160, 150))
-            draw_ground(canvas, camera, district.side, PAPER, (130, 130, 136))
-            draw_plot_names(canvas, camera, district.side, PENCIL)
-            draw_towers(canvas, camera, camera.far_to_near(district.towers), floor_lines=level == 4, edges=level == 4)
-            if level == 4:
-                save_photo(canvas.pixels, rng, inputs / f"model-{number:02}.jpg")
-            else:
-                photograph_sheet(canvas, rng, inputs / f"model-{number:03}.jpg", curl=16)
+        _write_photos(rng, district, level, inputs)
         return
     towers = [tower.model_copy() for tower in district.towers]
     if level > 1:
@@ -56,6 +49,24 @@ def write_inputs(rng: Random, district: District, level: int, inputs: Path) -> N
     write_csv(
         inputs / "towers.csv", ("plot", "storeys", "colour"), [(one.plot, one.storeys, one.color) for one in towers]
     )
+
+
+def _write_photos(rng: Random, district: District, level: int, inputs: Path) -> None:
+    """At level 5 the prints have curled, and those of the northern half are torn up and mixed."""
+    scraps = []
+    for number, camera in enumerate(_viewpoints(rng, district, _SPANS[level]), 1):
+        canvas, path = Canvas.filled(*camera.size, (168, 160, 150)), inputs / f"model-{number:02}.jpg"
+        draw_ground(canvas, camera, district.side, PAPER, (130, 130, 136))
+        draw_plot_names(canvas, camera, district.side, PENCIL)
+        draw_towers(canvas, camera, camera.far_to_near(district.towers), floor_lines=level == 4, edges=level == 4)
+        if level == 4:
+            save_photo(canvas.pixels, rng, path)
+        elif camera.target[1] < district.side / 2:
+            photograph_sheet(canvas, rng, path, curl=16)
+        else:
+            scraps += tear(canvas, rng, Tearing(scraps=30, scrap_pixels=130))
+    if scraps:
+        photograph_scraps(scraps, rng, inputs / "torn")
 
 
 def _undo_a_change(rng: Random, towers: list[Tower]) -> str:
