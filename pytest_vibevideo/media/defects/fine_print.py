@@ -7,10 +7,11 @@ from itertools import islice
 import cv2
 import numpy as np
 
+from pytest_vibevideo.media.defects.lettering import Lettering
 from pytest_vibevideo.media.frames import RGB
 from pytest_vibevideo.media.inference import running
 from pytest_vibevideo.media.text.frames import Pixels
-from pytest_vibevideo.media.text.ocr import STRIDE, find_lines, recognise, straightened
+from pytest_vibevideo.media.text.ocr import STRIDE, find_lines
 from pytest_vibevideo.media.text.search import whole_strides
 from pytest_vibevideo.records.text import Box
 
@@ -48,13 +49,13 @@ class FinePrintSearch:
         for box in known:
             _part(unsearched, np.reshape(box, (2, 2)) * height * to_small)[:] = 0
         with running("Reading on-screen text"):
-            lines = (corners for corners in _lines(small, unsearched) if not _repeats(_part(small, corners)))
-            found = [(corners / to_small).astype(np.float32) for corners in lines]
-            readings = [recognise(np.ascontiguousarray(straightened(picture, corners)[..., ::-1])) for corners in found]
-        for (score, text), corners in zip(readings, found, strict=True):
-            (x0, y0), (x1, y1) = corners.min(axis=0) / height, corners.max(axis=0) / height
-            if score >= _LEGIBLE:
-                yield text, (round(float(x0), 3), round(float(y0), 3), round(float(x1), 3), round(float(y1), 3))
+            found = [corners for corners in _lines(small, unsearched) if not _repeats(_part(small, corners))]
+        for corners in found:
+            (x0, y0), (x1, y1) = (
+                np.round(end(corners / to_small, axis=0) / height, 3).tolist() for end in (np.min, np.max)
+            )
+            if (reading := Lettering(picture, (x0, y0, x1, y1)).reading).score >= _LEGIBLE:
+                yield reading.text, (x0, y0, x1, y1)
 
     def _unsearched(self, small: Pixels) -> Pixels:
         """1 where there is an edge that has stood still, and was not there at the last search."""

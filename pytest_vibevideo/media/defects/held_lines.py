@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from pytest_vibevideo.media.defects.fine_print import FinePrintSearch
 from pytest_vibevideo.media.defects.lettering import Lettering
-from pytest_vibevideo.media.defects.text_flaws import flaws_of
+from pytest_vibevideo.media.defects.text_flaws import LEAST_CONTRAST, flaws_of
 from pytest_vibevideo.media.defects.wording import is_like, is_words
 from pytest_vibevideo.media.frames import RGB, read_frames
 from pytest_vibevideo.media.video_file import VideoFile
@@ -63,8 +63,9 @@ class _FollowedLine:
         return True
 
     def _is_still_read(self, now: Lettering) -> bool:
-        """Most lines that change have left, and the pixels tell that for far less than OCR."""
-        return now.agreement(self._last) >= _SOME_STROKES and is_like(now.reading.text, self.line.text)
+        """Most lines that change have left, and the pixels tell that cheaply, unless the scenery outweighs the line."""
+        may_stand = now.agreement(self._last) >= _SOME_STROKES or self._last.contrast < LEAST_CONTRAST
+        return may_stand and is_like(now.reading.text, self.line.text)
 
 
 def held_lines(file: VideoFile) -> list[HeldLine]:

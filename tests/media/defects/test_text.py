@@ -113,3 +113,10 @@ def test_rows_of_dots_are_no_print(tmp_path):
     assert [
         defect.kind for defect in defects_of(tmp_path, [*dots, text("Add the milk", at=(40, 250), fill=(60, 80, 120))])
     ] == ["text_faint"]
+
+
+def test_faint_text_stays_held_while_strong_scenery_passes_behind(tmp_path):
+    def texts(time):
+        return [text("|", at=(60 + 110 * time, 110), size=70), text("Doors open at seven", fill=(60, 80, 120))]
+
+    assert [defect.kind for defect in defects_of(tmp_path, texts)] == ["text_faint"]
