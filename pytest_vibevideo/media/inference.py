@@ -27,6 +27,8 @@ def threads() -> int:
 def running(what: str) -> Iterator[None]:
     """These libraries share no exception type, and no fault of theirs may become a verdict."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    # While the scan has the other core, Whisper's threads would spin for milliseconds at each step.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     try:
         yield
     except ModelError:
