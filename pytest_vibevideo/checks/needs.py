@@ -40,9 +40,12 @@ def text_requests(task: Task) -> Iterator[TextRequest]:
     for measure in measures(task).values():
         match measure:
             case TextShown():
-                yield TextRequest(measure.between or _OPENING, measure.text, 1 if measure.min_s >= 1 else LOOKS_PER_S)
+                # A text that may stand anywhere mostly stands for longer than it must.
+                is_brief = measure.min_s < 1 and measure.between
+                yield TextRequest(measure.between or _OPENING, measure.text, LOOKS_PER_S if is_brief else 1)
             case TextInOrder():
-                yield from (TextRequest(measure.between or _OPENING, text) for text in measure.texts)
+                window = measure.between or _OPENING
+                yield from (TextRequest(window, text, until_seen=not measure.region) for text in measure.texts)
             case SpokenWhileShown():
                 yield TextRequest(_OPENING, measure.text, looks=0)
             case TextAbsent():

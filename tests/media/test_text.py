@@ -76,6 +76,14 @@ def test_a_skim_answers_yes_without_a_second_decode_and_never_no(tmp_path, monke
     assert video.shows("7", min_s=0.5)
 
 
+def test_a_skim_for_a_first_appearance_ends_soon_after_it(tmp_path, monkeypatch):
+    clip = clip_of(tmp_path, lambda time: card("Second" if time >= 1.5 else "First", 30, shape=SHAPE), 6)
+    stored_scan(clip, tmp_path, text=[TextRequest((0, 9), text, until_seen=True) for text in ("First", "Second")])
+    assert list(screen.stored_seconds(tmp_path)) == [0, 1, 2, 3]
+    monkeypatch.setattr(screen, "_read_from", None)
+    assert Video(clip, folder=tmp_path).shows_in_order("First", "Second")
+
+
 def test_what_an_earlier_method_read_is_read_again(tmp_path):
     video = Video(clip_of(tmp_path, lambda _: card("Sale", shape=SHAPE)), folder=tmp_path)
     (tmp_path / "screen-text.json").write_text('{"model": "any", "seconds": [{"start_s": 0, "looks": 2, "lines": []}]}')

@@ -26,9 +26,7 @@ class DetectedText:
     """Those without text are shapes that look like a character. They are kept so as not to be read again."""
 
     def parts_of(self, texts: Sequence[str]) -> list[Patch]:
-        """Without `texts`, every line that has text."""
-        lines = [line for line in self.lines if line.text]
-        return [line for line in lines if any(may_be_part(line.text, text) for text in texts)] if texts else lines
+        return [line for line in self.lines if _is_wanted(line, texts)]
 
 
 class LineTrack(NamedTuple):
@@ -49,9 +47,9 @@ class TextReader:
     def read_second(self, start_s: int, frames: Sequence[Frame], looks: int, texts: Sequence[str] = ()) -> Second:
         """`frames` has one for each tick, and the first of the next second. Skimming follows only parts of `texts`."""
         stride, height, lines = TICKS_PER_S // looks, len(frames[0].grey), []
-        first = self._last if self._last and self._last.frame is frames[0] else self._detect(frames[0])
+        first = self._last if self._last and self._last.frame is frames[0] else self._detect(frames[0], texts)
         for tick in range(0, TICKS_PER_S, stride):
-            last = self._detect(frames[tick + stride])
+            last = self._detect(frames[tick + stride], texts)
             lines += [
                 Line(
                     text=line.text,
@@ -67,7 +65,7 @@ class TextReader:
             first = last
         return Second(start_s=start_s, looks=looks, lines=tuple(joined(lines)), skimmed_for=tuple(texts))
 
-    def _detect(self, frame: Frame) -> DetectedText:
+    def _detect(self, frame: Frame, texts: Sequence[str]) -> DetectedText:
         earlier = self._last.lines if self._last else ()
         known, altered = [], []
         for line, similarity in (line.found_in(frame) for line in earlier):
@@ -86,13 +84,18 @@ class TextReader:
         # On a busy background the search can miss a line, or box it badly. Its old box tells whether it is still there.
         for line, similarity in altered:
             text = _squeezed(line.text)
-            is_missed = not any(text in _squeezed(other.text) for other in lines)
+            is_missed = _is_wanted(line, texts) and not any(text in _squeezed(other.text) for other in lines)
             if is_missed and _is_alike(similarity) and _squeezed((again := _read_again(line, frame)).text) == text:
                 lines = [*(other for other in lines if not again.covers(other)), again]
         if not self.skims:
             lines = with_tiles_read(lines, [line for line in new if len(line.text) <= _LONGEST_ON_TILES], frame)
         self._last = DetectedText(frame, lines)
         return self._last
+
+
+def _is_wanted(line: Patch, texts: Sequence[str]) -> bool:
+    """Without `texts`, every line that has text is."""
+    return any(may_be_part(line.text, text) for text in texts) if texts else bool(line.text)
 
 
 def _tracks(first: Sequence[Patch], last: Sequence[Patch], frames: Sequence[Frame]) -> Iterator[LineTrack]:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 import av
 
 from pytest_vibevideo.media.inference import ModelError, running
+from pytest_vibevideo.media.matching.lines import shows
 from pytest_vibevideo.media.pictures import Display
 from pytest_vibevideo.media.text.frames import Frame, FrameScaler, ticks_before
 from pytest_vibevideo.media.text.screen import TextRequest, store_seconds, stored_seconds
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pytest_vibevideo.media.text.follow import TextReader
 
 _WAITING_SECONDS = 3
+_FOLLOWED_S = 3
 
 
 class TextPrefetch:
@@ -72,9 +74,9 @@ class TextPrefetch:
         self._waiting.append(self._worker.submit(self._read, start_s, frames))
 
     def _read(self, start_s: int, frames: Sequence[Frame]) -> None:
-        if self._has_failed:
-            return
         requests = self._requests_at(start_s)
+        if self._has_failed or not any(request.looks for request in requests):
+            return
         texts = [request.skim_for for request in requests if request.skim_for]
         skims, looks = len(texts) == len(requests), max(request.looks for request in requests)
         try:
@@ -83,6 +85,18 @@ class TextPrefetch:
 
                 if self._reader is None or self._reader.skims != skims:
                     self._reader = TextReader(frames[0], skims=skims)
-                self._seconds.append(self._reader.read_second(start_s, frames, looks, texts if skims else ()))
+                second = self._reader.read_second(start_s, frames, looks, texts if skims else ())
         except ModelError:
             self._has_failed = True
+        else:
+            self._seconds.append(second)
+            self._requests = [_after(second, request) for request in self._requests]
+
+
+def _after(second: Second, request: TextRequest) -> TextRequest:
+    """What is still wanted once this second is known."""
+    start_s, end_s = request.window
+    is_within = start_s <= second.start_s < end_s
+    if request.until_seen and request.skim_for and is_within and shows(second.lines, request.skim_for):
+        return request._replace(window=(start_s, min(end_s, second.start_s + _FOLLOWED_S)))
+    return request

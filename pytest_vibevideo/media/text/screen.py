@@ -25,6 +25,8 @@ class TextRequest(NamedTuple):
     """None for every line."""
     looks: int = LOOKS_PER_S
     """0 for only the seconds that are read anyway."""
+    until_seen: bool = False
+    """Whether only the first appearance of `skim_for` matters."""
 
 
 def read_seconds(
