@@ -22,6 +22,8 @@ _LAST_FRAME_S = 0.1
 _GRID = 8
 _ONE_MOVEMENT_S = 0.3
 """Changes that follow each other this closely are a movement. One on its own is a cut or a swap."""
+_ONE_WIDE_MOVEMENT_S = 0.6
+"""Swaps here and there add up to a wide change too, but slowly."""
 _LONGEST_GLANCE_S = 0.08
 
 _STEPS_AROUND = 4
@@ -97,6 +99,7 @@ class MovesQuestion(_ChangeQuestion):
     def __init__(self, measure: Moves) -> None:
         super().__init__(measure)
         self._max_still_s = measure.max_still_s
+        self._one_movement_s = _ONE_WIDE_MOVEMENT_S if measure.min_share else _ONE_MOVEMENT_S
         self._first_movement: Span | None = None
         self._glance_s = min(_LONGEST_GLANCE_S, (measure.max_still_s or 0) / 10)
         """Once it has moved, frames this soon after a change are passed over, so a pause is known only to this."""
@@ -107,7 +110,7 @@ class MovesQuestion(_ChangeQuestion):
         super().see(frame)
         if not self._first_movement and len(self.changes) > 1:
             earlier, later = self.changes[-2:]
-            if later.time_s - earlier.time_s <= _ONE_MOVEMENT_S:
+            if later.time_s - earlier.time_s <= self._one_movement_s:
                 self._first_movement, self.is_done = (earlier.time_s, later.time_s), self._max_still_s is None
 
     def answer(self) -> MotionAnswer:
@@ -116,8 +119,10 @@ class MovesQuestion(_ChangeQuestion):
             return MotionAnswer(True, words, (span,), time_s=span[1], box=box, longest_still_s=None)
         still = self.longest_still()
         still_s = round(still[1] - still[0], 3)
-        close = [later for earlier, later in pairwise(self.changes) if later.time_s - earlier.time_s <= _ONE_MOVEMENT_S]
-        moving = close or [change for change in self.changes if change.is_gradual]
+        close = [
+            later for earlier, later in pairwise(self.changes) if later.time_s - earlier.time_s <= self._one_movement_s
+        ]
+        moving = close or [change for change in self.changes if change.is_gradual and not self._min_share]
         if not moving:
             words = "it only jumps from one still picture to the next" if self.changes else "nothing changes"
             words = f"nothing moves across {self._min_share:.0%} of the picture" if self._min_share else words

@@ -63,6 +63,13 @@ def test_a_decoration_is_no_movement_of_the_view(film):
     assert film(lambda time: ball(20 + 140 * time)).moves(min_share=0.25).measured.startswith("nothing moves across")
 
 
+def test_cards_that_add_up_are_no_movement_of_the_view(film):
+    def cards(time):
+        return drawing(boxes=[("white", (50, 5 + 23 * row, 270, 15 + 23 * row)) for row in range(int(2 * time))])
+
+    assert not film(cards, seconds=4).moves(min_share=0.25)
+
+
 def steps(share_of_step):
     """Right at 0.5 s and up at 1.2 s, beside a decoration that drifts all the while."""
 
