@@ -1,6 +1,7 @@
 """Each family on its reference, on every planted fault, and on a video that does none of the work."""
 
 from functools import cache
+from random import Random
 
 import numpy as np
 import pytest
@@ -46,3 +47,13 @@ def test_a_planted_fault_fails_the_requirement_that_it_is_about(solved, name, fa
     easiest.render(tmp_path / "faulty.mp4", fault)
     failed = [check.id for check in check_file(easiest.task, tmp_path / "faulty.mp4") if check.verdict == "fail"]
     assert any(item.startswith(easiest.family.faults[fault]) for item in failed), failed
+
+
+def test_wrong_towers_do_not_fail_the_rows_in_front_of_them(solved, tmp_path):
+    hardest = solved("scene", 5)
+    guessed = hardest.solution.model_copy(deep=True)
+    for tower in (tower for tower in guessed.towers if tower.row >= 7):
+        tower.color = "yellow"
+    hardest.family.render(guessed, tmp_path, tmp_path / "guessed.mp4", Random(1))
+    failed = [check.id for check in check_file(hardest.task, tmp_path / "guessed.mp4") if check.verdict == "fail"]
+    assert [item for item in failed if item.startswith("row")] == [f"row-{row}" for row in range(8, 13)]

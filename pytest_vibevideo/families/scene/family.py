@@ -1,8 +1,8 @@
 """The 3D scene's task, its verifier and its reference video."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
@@ -26,6 +26,8 @@ _VIEW_S = DURATION_S / _VIEWS
 _LOOKS_S = (0.28, 0.92)
 """When in each view a frame is compared."""
 _TITLE_BAND = 36
+_LEAST_PIXELS = 40
+"""A tower that is nearly always hidden gets the benefit of the doubt."""
 
 
 @dataclass
@@ -34,8 +36,13 @@ class TopCount:
 
     top: int = 0
     top_colored: int = 0
-    air: int = 0
-    air_colored: int = 0
+    air: Counter[str] = field(default_factory=Counter)
+    """By the plot of the tower that should be seen through it, or "" for none."""
+    air_colored: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_missing(self) -> bool:
+        return self.top >= _LEAST_PIXELS and self.top_colored < 0.62 * self.top
 
 
 class SceneFamily(Family[District]):
@@ -76,8 +83,10 @@ class SceneFamily(Family[District]):
                 if (share := comparison.agreement()) < 0.88:
                     misses.append(miss(f"only {share:.0%} of the towers' picture is as the camera sees it", time_s))
             answers[f"view-{index + 1}"] = first_miss(misses)
+        missing = {plot for plot, count in counts.items() if count.is_missing}
         for row in range(solution.side):
-            complaints = (_tower_miss(tower, counts[tower.plot]) for tower in solution.towers if tower.row == row)
+            towers = (tower for tower in solution.towers if tower.row == row)
+            complaints = (_tower_miss(tower, counts[tower.plot], missing) for tower in towers)
             answers[f"row-{row + 1}"] = first_miss(Answer(False, words) for words in complaints if words)
         return answers
 
@@ -116,6 +125,7 @@ class ViewComparison:
         return float(right / max(np.count_nonzero(seen), 0.7 * np.count_nonzero(wanted)))
 
     def count_tops(self, counts: Mapping[str, TopCount]) -> None:
+        plots = ["", *(tower.plot for tower in self._towers)]
         for rank, tower in enumerate(self._towers, 1):
             count, label = counts[tower.plot], LABELS[tower.color]
             # Only what the top storey adds to the picture tells this tower from a lower one.
@@ -124,9 +134,10 @@ class ViewComparison:
             count.top += len(shown)
             count.top_colored += int(np.count_nonzero(shown == label))
             air = self._pixels_of(tower, tower.storeys + 1)
-            shown = self._seen[air][(self._ranks[air] < rank) & (self._wanted[air] != label)]
-            count.air += len(shown)
-            count.air_colored += int(np.count_nonzero(shown == label))
+            is_open = (self._ranks[air] < rank) & (self._wanted[air] != label)
+            behind, shown = self._ranks[air][is_open], self._seen[air][is_open]
+            for counter, ranks in ((count.air, behind), (count.air_colored, behind[shown == label])):
+                counter.update({plots[other]: pixels for other, pixels in Counter(ranks.tolist()).items()})
 
     def _pixels_of(self, tower: Tower, storey: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The clear pixels that the tower covers with this storey, and not without it."""
@@ -141,12 +152,13 @@ class ViewComparison:
         return rows + top, columns + left
 
 
-def _tower_miss(tower: Tower, count: TopCount) -> str | None:
-    """A tower that is nearly always hidden gets the benefit of the doubt."""
-    should = f"should be {tower.color}, with {tower.storeys} storeys"
-    if count.top >= 40 and count.top_colored < 0.62 * count.top:
+def _tower_miss(tower: Tower, count: TopCount, missing: set[str]) -> str | None:
+    """Where a tower behind it is `missing`, what stands there may have this one's colour, and tells nothing."""
+    should = f"should be {tower.color}, with a height of {tower.storeys}"
+    if count.is_missing:
         return f"the tower on {tower.plot} is too low, or of another colour: it {should}"
-    if count.air >= 40 and count.air_colored > 0.5 * count.air:
+    air, colored = (sum(one[plot] for plot in one.keys() - missing) for one in (count.air, count.air_colored))
+    if air >= _LEAST_PIXELS and colored > 0.5 * air:
         return f"the tower on {tower.plot} is too tall: it {should}"
     return None
 
