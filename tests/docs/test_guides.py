@@ -31,6 +31,9 @@ def test_a_page_that_builds_on_the_tutorial(sandboxed, page):
     assert set(statuses) == {0}
 
 
-@pytest.mark.parametrize(("page", "expected"), [("test-a-video", [0, 0, 0, 0, 1]), ("write-a-task", [0, 0, 0, 0])])
-def test_a_page_that_starts_in_an_empty_folder(project, empty, page, expected):
-    assert follow(f"how-to/{page}.md", empty, project.env)[0] == expected
+def test_testing_a_video_also_works_in_a_benchmark_project(project):
+    assert follow("how-to/test-a-video.md", project.path, project.env)[0] == [0, 0, 0, 0, 1]
+
+
+def test_writing_a_task(project, empty):
+    assert follow("how-to/write-a-task.md", empty, project.env)[0] == [0, 0, 0, 0]
