@@ -64,7 +64,7 @@ def _write_photos(rng: Random, district: District, level: int, inputs: Path) -> 
         elif camera.target[1] < district.side / 2:
             photograph_sheet(canvas, rng, path, curl=16)
         else:
-            scraps += tear(canvas, rng, Tearing(scraps=30, scrap_pixels=130))
+            scraps += tear(canvas, rng, Tearing(scraps=60, scrap_pixels=90, frayed_pixels=2))
     if scraps:
         photograph_scraps(scraps, rng, inputs / "torn")
 
