@@ -19,8 +19,8 @@ _ATTACK_S = 0.08
 _JOLT_SPREAD_S, _SENTENCE_SPREAD_S = 0.015, 0.06
 _SURROUNDINGS_S = 0.6
 _SENTENCE_UNCERTAINTY_MS = 150
-# Evidence is in natural logs. The sound of another video reaches these in about one try in a hundred.
-_JOLT_EVIDENCE, _SENTENCE_EVIDENCE = 6, 7
+# Evidence is in natural logs. The sound of another video reaches this in about one try in a hundred.
+_LEAST_EVIDENCE = 6
 _RIVAL_SHARE = 0.6
 _APART_S = 0.2
 _CHANCE_AT_THRESHOLD = 0.01
@@ -35,7 +35,7 @@ def loud_sounds_at_jolts(onsets: Events, audio: Floats, times: Floats, seen: Vis
     # A change shows in the frame after it.
     jolts = np.interp(np.arange(0, times[-1], STEP_S), times - 0.7 * times[-1] / len(times), seen.jolts)
     curve = (_smoothed(_standing_out(jolts), _JOLT_SPREAD_S).clip(-1, 3) + 1) / 4
-    return _best_fit(onsets.times, weights, curve, _JOLT_EVIDENCE)
+    return _best_fit(onsets.times, weights, curve)
 
 
 def sentences_at_events(utterances: tuple[Span, ...], seen: VisualEvents, seconds: float) -> Sync | None:
@@ -49,27 +49,29 @@ def sentences_at_events(utterances: tuple[Span, ...], seen: VisualEvents, second
         np.add.at(marks, (events.times / STEP_S).round().astype(int).clip(0, len(marks) - 1), events.weights)
     # Two events at one time make a whole peak.
     curve = np.minimum(1, _smoothed(marks, _SENTENCE_SPREAD_S) * _SENTENCE_SPREAD_S / STEP_S * math.sqrt(math.pi / 2))
-    found = _best_fit(starts, pauses_s, curve, _SENTENCE_EVIDENCE)
+    # A short move fits by its start and by its end. The offset between the two is within the uncertainty of both.
+    found = _best_fit(starts, pauses_s, curve, merge_within_s=2 * _SENTENCE_UNCERTAINTY_MS / 1000)
     return found and found.model_copy(update={"basis": "narration", "uncertainty_ms": _SENTENCE_UNCERTAINTY_MS})
 
 
-def _best_fit(times: Floats, weights: Floats, curve: Floats, least_evidence: float) -> Sync | None:
-    """None unless one offset fits far better than chance, and than any other."""
+def _best_fit(times: Floats, weights: Floats, curve: Floats, merge_within_s: float = 0) -> Sync | None:
+    """None unless the best offset fits far better than chance, and than any that is not merged with it."""
     if len(curve) < _FEWEST or not weights.any():
         return None
     # `fits` raises weights to the power of 1.5, and moves the events, which here are the sounds.
     moments = Events(times, (weights / weights.max()) ** (2 / 3))
     evidence = fits(moments, curve.astype(np.float32))[0].evidence[::-1]
-    best, *rivals = sorted(peaks(evidence, round(_APART_S / STEP_S), 0), key=lambda place: -evidence[place]) or [0]
-    if evidence[best] < least_evidence or (rivals and evidence[rivals[0]] > _RIVAL_SHARE * evidence[best]):
+    fitting = peaks(evidence, round(_APART_S / STEP_S), _RIVAL_SHARE * evidence.max())
+    best = max(fitting, key=lambda place: evidence[place], default=None)
+    if best is None or evidence[best] < _LEAST_EVIDENCE or np.ptp(OFFSETS_S[fitting]) > merge_within_s:
         return None
-    offset_s = float(OFFSETS_S[best])
-    heights = curve.take(((times - offset_s) / STEP_S).round().astype(int), mode="clip")
+    offset_s = float(OFFSETS_S[fitting].mean())
+    heights = curve.take(((times - OFFSETS_S[best]) / STEP_S).round().astype(int), mode="clip")
     met = times[heights > curve.mean() + curve.std()].round(3).tolist()
     return Sync(
         finding="measured",
         offset_ms=round(1000 * offset_s),
-        confidence=round(1 - _CHANCE_AT_THRESHOLD * math.exp(least_evidence - evidence[best]), 4),
+        confidence=round(1 - _CHANCE_AT_THRESHOLD * math.exp(_LEAST_EVIDENCE - evidence[best]), 4),
         candidates_ms=(round(1000 * offset_s),),
         pairs_s=tuple((round(max(0, time - offset_s), 3), time) for time in met),
         onsets_s=tuple(times.round(3).tolist()),

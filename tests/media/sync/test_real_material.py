@@ -9,6 +9,8 @@ from pytest_vibevideo.media.answers import NotMeasurableError
 from pytest_vibevideo.media.matching.captions import cues, pair_up
 from pytest_vibevideo.media.matching.phrases import spoken_terms
 from pytest_vibevideo.media.questions.sync import in_sync, sync_figure
+from pytest_vibevideo.media.sync.correlation import sentences_at_events
+from pytest_vibevideo.media.sync.events import Events
 from pytest_vibevideo.media.sync.measure import event_sync, sentence_sync
 from pytest_vibevideo.records.speech import Transcript, Voice, Word
 from pytest_vibevideo.records.sync import Sync
@@ -43,6 +45,18 @@ def test_sentences_start_at_cuts(tmp_path):
     assert (late.basis, late.offset_ms) == ("narration", pytest.approx(500, abs=40))
     assert not in_sync(late, 300)
     assert sentence_sync(folder, tuple((time, time + 0.7) for time in (0.9, 3.9, 5.6, 8.1, 10.5, 13.6, 16.9))) is None
+
+
+def test_sentences_that_fit_the_start_and_the_end_of_short_moves_get_the_offset_between():
+    starts_s = 3.0 * np.arange(1, 16) + np.random.default_rng(0).uniform(-1, 1, 15)
+    utterances = tuple((start_s, start_s + 0.5) for start_s in starts_s)
+
+    def figure(move_s):
+        kinds = [Events(starts_s - before_s, np.full(15, 2.0)) for before_s in (0.4, 0.4 - move_s)]
+        return sentences_at_events(utterances, SimpleNamespace(kinds=kinds), 50)
+
+    assert figure(0.26).offset_ms == pytest.approx(270, abs=20)
+    assert figure(0.6) is None
 
 
 def line(text, start_s, top=0.8):
