@@ -19,7 +19,7 @@ from pytest_vibevideo.records.sheets import Category
 from pytest_vibevideo.report.files import write_early_page
 from pytest_vibevideo.report.formats import energy
 from pytest_vibevideo.report.site import rollout, sections
-from pytest_vibevideo.report.site.axes import Axis
+from pytest_vibevideo.report.site.axes import Axis, dollar_tick, percent_tick
 from pytest_vibevideo.report.site.plots import stacked_bars
 from pytest_vibevideo.store import Attempt, RunFolder
 from tests.support.results import MARKUP, PRIVATE, board_of, errored, judged, lost, made, save, stored, voted
@@ -237,6 +237,8 @@ def test_stacked_bars_lie_end_to_end_and_their_names_stay_text():
         (Axis.around([0.32, 15.38], scale="log"), ["0.5", "1", "2", "5", "10", "20"]),
         (Axis(0, 170, scale="time"), ["0", "30", "60", "90", "120", "150"]),
         (Axis.around([0]), ["0", "0.2"]),
+        (Axis.around([0.696, 0.717], words=percent_tick), ["69.5%", "70%", "70.5%", "71%", "71.5%", "72%"]),
+        (Axis.around([0.101, 0.119], words=dollar_tick), ["$0.10", "$0.105", "$0.11", "$0.115", "$0.12"]),
     ],
 )
 def test_ticks_are_round(axis, ticks):

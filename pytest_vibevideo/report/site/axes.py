@@ -68,6 +68,15 @@ class Axis:
         return [(self.place(value), self.words(value)) for value in values]
 
 
+def percent_tick(rate: float, sign: str = "") -> str:
+    """With as many decimals as it has, since ticks may be less than a percent apart."""
+    return f"{100 * rate:{sign}g}%"
+
+
+def dollar_tick(usd: float) -> str:
+    return f"${usd:,.2f}" if round(usd, 2) == usd else f"${usd:f}".rstrip("0")
+
+
 def _step(span: float, scale: Scale) -> float:
     power = 10.0 ** math.floor(math.log10(span / _MOST_STEPS))
     steps = (*(_CLOCK_STEPS if scale == "time" else ()), *(lead * power for lead in (1, 2, 5, 10)))

@@ -45,7 +45,7 @@ def _finding(test: AbTest, metric: str) -> str:
         "better": f"{test.system} is better in {metric}, beyond noise.",
         "worse": f"{test.system} is worse in {metric}, beyond noise.",
         "within_noise": f"The difference in {metric} is within noise.",
-        "too_few_tasks": f"The difference may be chance: an interval takes {MIN_TASKS} tasks.",
+        "too_few_tasks": f"The difference may be chance: at least {MIN_TASKS} tasks are needed to tell.",
         "results_missing": f"The results still missing on {missing} could decide it either way. Continue the run.",
     }[test.verdict]
     if not test.planned_tasks:

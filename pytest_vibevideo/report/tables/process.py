@@ -83,8 +83,11 @@ def stack_table(board: Leaderboard) -> TextTable:
         for system, stats in stats_by_system(board).items()
         for stack, outcome in stats.stacks.items()
     ]
-    note = "Systems choose their own renderer, so a difference between renderers is not shown to be caused by them."
-    return TextTable("By renderer", ["System", "Renderer", "Rollouts", "Final video", figure_name(board)], rows, [note])
+    notes = [
+        "The renderer is read from the code that the agent left in its workspace.",
+        "Systems choose their own renderer, so a difference between renderers is not shown to be caused by them.",
+    ]
+    return TextTable("By renderer", ["System", "Renderer", "Rollouts", "Final video", figure_name(board)], rows, notes)
 
 
 def tool_tables(by_system: StatsBySystem) -> Iterator[TextTable]:

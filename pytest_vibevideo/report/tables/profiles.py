@@ -9,7 +9,7 @@ from pytest_vibevideo.analysis.metrics import MODALITY_RATES, mean
 from pytest_vibevideo.report.formats import ABSENT, DIMENSION_NAMES, amount, correlated, percent, spaced, span
 from pytest_vibevideo.report.text_table import Cell, TextTable, table_of
 
-METRIC_NAMES = {"score0": "Score, no video as 0", "score": "Score of delivered videos", "checks_rate": "Checks passed"}
+METRIC_NAMES = {"score0": "Score of all rollouts", "score": "Score of delivered videos", "checks_rate": "Checks passed"}
 _MOST_CHECKS = 12
 
 
@@ -53,7 +53,7 @@ def delivered_only_tables(board: Leaderboard) -> Iterator[TextTable]:
     yield from _by_metric(board, "Requirements met, by modality", modalities)
     yield from _by_group(board, "score")
     related = [f"Rank correlation with the score: {correlated(board.quiz_with_score)}."] * bool(board.quiz_with_score)
-    yield from _by_metric(board, "Quiz, no video as 0", {"right answers": "quiz"}, related)
+    yield from _by_metric(board, "Quiz, of all rollouts", {"right answers": "quiz"}, related)
 
 
 def delivery_tables(board: Leaderboard) -> Iterator[TextTable]:
@@ -61,14 +61,15 @@ def delivery_tables(board: Leaderboard) -> Iterator[TextTable]:
         "delivered": "deliver",
         "playable": "playable",
         "L1, of videos": "l1_rate",
-        "L1, no video failing all": "compliance",
+        "L1, of all rollouts": "compliance",
         "strict, of videos": "strict_delivered",
-        "strict, no video a miss": "strict",
+        "strict, of all rollouts": "strict",
     }
     columns = {"system": [row.system for row in board.systems]}
     for name, metric in metrics.items():
         columns[name] = [percent(row.figures[metric].value if metric in row.figures else None) for row in board.systems]
-    yield table_of("Delivery and compliance", columns)
+    note = "L1 is the delivery checks. In a figure of all rollouts, one without a video counts as failing everything."
+    yield table_of("Delivery and compliance", columns, [note])
     totals = sum((Counter(row.failed_checks) for row in board.systems), Counter[str]())
     if totals:
         common = [check for check, _ in totals.most_common(_MOST_CHECKS)]

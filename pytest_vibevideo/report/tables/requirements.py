@@ -18,7 +18,9 @@ def requirement_tables(board: Leaderboard) -> Iterator[TextTable]:
             "in dispute": [str(one.disputes or ABSENT) for one in failed],
             "systems": [_listed(one.failed_by) for one in failed],
         }
-        note = "A video fails when all who decided say so. In the order, a dispute counts as half a failure."
+        note = "The requirement that the most videos failed comes first."
+        if any(one.disputes for one in failed):
+            note += " A video on which judges, or a judge and a program, disagree is in dispute, and counts as half."
         yield _table("Most failed", failed, columns, note)
     if everywhere := [one for one in board.requirements if one.failed_by_all]:
         columns = {

@@ -1,12 +1,14 @@
 """The run against the one named with --compare-to."""
 
+from functools import partial
+
 from markupsafe import Markup
 
 from pytest_vibevideo.analysis.comparison import SystemComparison
 from pytest_vibevideo.analysis.metrics import POINT_METRICS
 from pytest_vibevideo.report.comparison import comparison_tables
 from pytest_vibevideo.report.formats import amount
-from pytest_vibevideo.report.site.axes import Axis
+from pytest_vibevideo.report.site.axes import Axis, percent_tick
 from pytest_vibevideo.report.site.plots import Dot, Lane, Rules, lanes
 from pytest_vibevideo.report.site.templating import tables
 from pytest_vibevideo.report.site.views import ReportView
@@ -32,7 +34,7 @@ def _plot(report: ReportView, systems: tuple[SystemComparison, ...]) -> Markup:
     if not gaps:
         return Markup()
     ends = (end for gap in gaps.values() for end in gap.interval or (gap.value,))
-    axis = Axis.around([0, *ends], words=("{:+g}" if metric in POINT_METRICS else "{:+.1%}").format)
+    axis = Axis.around([0, *ends], words="{:+g}".format if metric in POINT_METRICS else partial(percent_tick, sign="+"))
     rows = (
         Lane(
             name,

@@ -6,7 +6,7 @@ from markupsafe import Markup
 
 from pytest_vibevideo.analysis.figures import Efficiency
 from pytest_vibevideo.report.formats import amount, clock, dollars
-from pytest_vibevideo.report.site.axes import Axis, Scale
+from pytest_vibevideo.report.site.axes import Axis, Scale, dollar_tick, percent_tick
 from pytest_vibevideo.report.site.plots import Dot, PlotLine, xy_plot
 from pytest_vibevideo.report.site.templating import side_by_side, tables
 from pytest_vibevideo.report.site.views import ReportView
@@ -56,5 +56,6 @@ def _plot(
     label = f"Mean {name.lower()} of a rollout{', log scale' * (scale == 'log')}"
     label += ". Dashed: the Pareto frontier" * (len(found.frontier) > 1)
     ends = (end for one in figures.values() for end in one.interval or (one.value,))
-    y = Axis.around(ends, METRIC_NAMES[metric], ("{:g}" if report.board.panels else "{:.0%}").format)
-    return xy_plot(Axis.around(spent.values(), label, words, scale), y, [frontier, *dots], f"{name} against quality")
+    y = Axis.around(ends, METRIC_NAMES[metric], "{:g}".format if report.board.panels else percent_tick)
+    x = Axis.around(spent.values(), label, clock if scale == "time" else dollar_tick, scale)
+    return xy_plot(x, y, [frontier, *dots], f"{name} against quality")

@@ -28,10 +28,10 @@ def _plot(report: ReportView) -> Markup:
         marks = (
             PlotLine([(zeroed, 0.5), (delivered, 0.5)], colour),
             Dot(delivered, colour=colour, hollow=True, tip=f"delivered videos: {points(delivered)}"),
-            Dot(zeroed, colour=colour, tip=f"no video as 0: {points(zeroed)}"),
+            Dot(zeroed, colour=colour, tip=f"all rollouts: {points(zeroed)}"),
         )
         rows.append(Lane(row.system, marks, percent(row.playable)))
-    label = "● no video as 0 · ○ delivered videos alone · on the right, the share of runs with a playable video"
+    label = "● all rollouts, with 0 for a lost video · ○ delivered videos alone · on the right, the playable share"
     return lanes(
         Axis.around((one for _, *both in views for one in both), label), rows, "What lost videos take from the score"
     )

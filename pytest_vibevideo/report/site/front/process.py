@@ -7,7 +7,7 @@ from markupsafe import Markup
 from pytest_vibevideo.analysis.correlation import spearman
 from pytest_vibevideo.records.process import FailureCause
 from pytest_vibevideo.report.formats import correlated, spaced
-from pytest_vibevideo.report.site.axes import Axis
+from pytest_vibevideo.report.site.axes import Axis, percent_tick
 from pytest_vibevideo.report.site.plots import Dot, series, stacked_bars, xy_plot
 from pytest_vibevideo.report.site.templating import side_by_side, table, tables
 from pytest_vibevideo.report.site.views import ReportView
@@ -62,5 +62,5 @@ def _inspection(report: ReportView, by_system: StatsBySystem) -> Markup | None:
     if found := spearman(looks, figures):
         label += f". Rank correlation {correlated(found)}"
     dots = [Dot(*point, report.colour(system), system) for system, point in points.items()]
-    y = Axis.around(figures.values(), figure_name(report.board), ("{:g}" if report.board.panels else "{:.0%}").format)
+    y = Axis.around(figures.values(), figure_name(report.board), "{:g}".format if report.board.panels else percent_tick)
     return xy_plot(Axis.around([0, *looks.values()], label), y, dots, "Self-inspection against quality")

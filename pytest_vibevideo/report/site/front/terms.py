@@ -11,7 +11,7 @@ PUBLIC = True
 
 METRIC_TERMS = {
     "score0": (
-        "Score, no video as 0",
+        "Score of all rollouts",
         "Called score0 in the files. The judges' mean over the dimensions of quality, each from 1 to 5, in which a "
         "rollout without a playable video counts as 0.",
     ),
@@ -21,11 +21,17 @@ METRIC_TERMS = {
         "Called L2. Of the rubric's items that the judges passed or failed, the share that passed. Items that a "
         "judge left unknown are not counted, so the share that was decided stands beneath it.",
     ),
-    "strict": ("Strict", "The share of rollouts in which the judges failed no core requirement. No video is a miss."),
-    "quiz": ("Quiz", "The share of questions that a model answered rightly from the video alone. No video is 0."),
+    "strict": (
+        "Strict",
+        "The share of rollouts in which the judges failed no core requirement. A rollout without a video fails.",
+    ),
+    "quiz": (
+        "Quiz",
+        "The share of questions that a model answered rightly from the video alone. A rollout without a video gets 0.",
+    ),
     "checks_rate": (
         "Checks",
-        "The share of delivery checks and measured checks passed. No video fails all. "
+        "The share of delivery checks and measured checks passed. A rollout without a video fails them all. "
         "On a generated task, delivery checks earn nothing, and each that fails counts as a miss.",
     ),
     "deliver": ("Delivered", "The share of rollouts that left an MP4."),
