@@ -124,7 +124,8 @@ class Lettering:
         is_own_colour = (
             np.abs(colours - np.median(colours[self._ink[self._rows]], axis=0)).max(axis=2) < _SAME_COLOUR_LEVELS
         )
-        ink = self._ink[self._rows] & is_own_colour
+        is_border = self._ink.all(axis=0)  # no letter fills the box's margins, both above and below
+        ink = self._ink[self._rows] & is_own_colour & ~is_border
         touches = {
             "left": self._runs_up_to_start(ink, gap),
             "right": self._runs_up_to_start(ink[:, ::-1], gap),

@@ -108,6 +108,19 @@ def test_a_cut_that_takes_one_tail(tmp_path):
     assert (defect.kind, "the bottom edge" in defect.message) == ("text_cut_off", True)
 
 
+@pytest.mark.parametrize(("words", "left"), [("早起一杯", 44), ("Doors open", 40), ("Doors open", 305)])
+def test_a_border_beside_a_title_is_no_cut_letter(tmp_path, words, left):
+    def picture(_):
+        image = Image.new("RGB", (640, 360), GROUND)
+        font = ImageFont.truetype(str(pylopdf_fonts_zh_cn.sans_path()), 60)
+        ImageDraw.Draw(image).rectangle((0, 0, 639, 359), outline="white", width=14)
+        ImageDraw.Draw(image).text((left - 14, 60), words, font=font, fill="white")
+        return np.asarray(image)
+
+    clip = make_clip(tmp_path / "a.mp4", width=640, height=360, fps=12, seconds=2, picture=picture, audio=False)
+    assert Video(clip).defects() == []
+
+
 def test_rows_of_dots_are_no_print(tmp_path):
     dots = [text("● " * 30, at=(20, 60 + 14 * row), size=8) for row in range(5)]
     assert [
