@@ -38,7 +38,7 @@ def bare_decode(video):
 
 def decode(video):
     with av.open(str(video)) as container:
-        container.streams.video[0].cctx.thread_count = 1
+        container.streams.video[0].codec_context.thread_count = 1
         for _ in container.decode(*container.streams):
             pass
 

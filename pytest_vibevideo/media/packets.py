@@ -81,7 +81,7 @@ class _StreamPackets:
 
     def track(self, suits_mp4: bool) -> Track:
         in_order = not self.untimed and bool((np.diff(self.sent) > 0).all())
-        codec = self.stream.cctx.codec.canonical_name
+        codec = self.stream.codec_context.codec.canonical_name
         return Track(self.stream.index, codec, sum(self.sizes), len(self.sizes), suits_mp4 and in_order)
 
 
@@ -110,13 +110,15 @@ def index_packets(path: Path) -> PacketIndex:
         expected = measure_timing(times - times[0], pictures.tick, pictures.last_duration)
         refuse_over(limits.SECONDS, expected.duration_s, "seconds")
         refuse_over(
-            limits.TOTAL_PIXELS, len(pictures.sent) * video.cctx.width * video.cctx.height, "pixels in all frames"
+            limits.TOTAL_PIXELS,
+            len(pictures.sent) * video.codec_context.width * video.codec_context.height,
+            "pixels in all frames",
         )
         sound_track = None
         if audio and sounds and sounds.shown:
             reach = max(max(sounds.shown) - times[0], times[0] - min(sounds.shown))
             refuse_over(limits.SECONDS, reach, "seconds of audio")
-            sound_track = sounds.track(is_mp4_family and audio.name == "aac" and audio.cctx.channels <= 2)
+            sound_track = sounds.track(is_mp4_family and audio.name == "aac" and audio.codec_context.channels <= 2)
         all_shown = len(pictures.shown) == len(pictures.sent)
         return PacketIndex(
             path=path,
@@ -141,13 +143,13 @@ def _choose_streams(container: InputContainer, damage: Damage) -> tuple[av.Video
         raise UnplayableVideo("the file has no video stream")
     if not video.codec_context:
         raise UnplayableVideo("the video's codec is unknown")
-    refuse_over(limits.PIXELS, video.cctx.width * video.cctx.height, "pixels in a frame")
+    refuse_over(limits.PIXELS, video.codec_context.width * video.codec_context.height, "pixels in a frame")
     if audio and not audio.codec_context:
         damage.note("the audio's codec is unknown")
         return video, None
     if audio:
-        refuse_over(limits.AUDIO_CHANNELS, audio.cctx.channels, "audio channels")
-        refuse_over(limits.AUDIO_SAMPLE_RATE, audio.cctx.sample_rate, "audio samples a second")
+        refuse_over(limits.AUDIO_CHANNELS, audio.codec_context.channels, "audio channels")
+        refuse_over(limits.AUDIO_SAMPLE_RATE, audio.codec_context.sample_rate, "audio samples a second")
     return video, audio
 
 

@@ -39,7 +39,7 @@ class ProxyPicture:
         options = {"preset": "ultrafast", "crf": "25", "maxrate": str(int(rate)), "bufsize": str(int(buffer))}
         options["x264-params"] = "cabac=1:deblock=0,0"
         self._stream = stream = self._output.add_stream("libx264", self._fps, options=options)
-        stream.cctx.width, stream.cctx.height = fit(display.width, display.height, edge)
+        stream.codec_context.width, stream.codec_context.height = fit(display.width, display.height, edge)
         stream.codec_context.colorspace = first.colorspace
         stream.codec_context.color_range = first.color_range
         stream.codec_context.thread_count = 1
@@ -75,7 +75,7 @@ def encode_sound(path: Path, mono: BinaryIO, seconds: float, budget: float) -> N
     mono.seek(0)
     with av.open(f"file:{path}", "w", format="mp4") as output:
         stream = output.add_stream("aac", SAMPLE_RATE, layout="mono", options=_QUICK_AAC)
-        stream.cctx.bit_rate = int(min(MOST_SOUND_BPS, 8 * budget / seconds))
+        stream.codec_context.bit_rate = int(min(MOST_SOUND_BPS, 8 * budget / seconds))
         for start in range(0, math.ceil(seconds * SAMPLE_RATE), _SOUND_BLOCK):
             samples = np.frombuffer(mono.read(2 * _SOUND_BLOCK).ljust(2 * _SOUND_BLOCK, b"\0"), "<i2")
             frame = av.AudioFrame.from_ndarray(samples[None] / np.float32(32768), "fltp", "mono")

@@ -57,7 +57,7 @@ def pictures(video):
 def sound(video):
     with av.open(video) as container:
         samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
-        return samples, container.streams.audio[0].cctx.rate
+        return samples, container.streams.audio[0].codec_context.rate
 
 
 def audible_tenths(video):
@@ -106,10 +106,15 @@ def test_encoding_keys_are_honoured(render):
     video = render({"profile": "High", "audio_sample_rate": 44100, "audio_channels": 1, "mean_mbps": [1, 2]})
     with av.open(video) as container:
         picture, audio = container.streams
-        assert (picture.name, picture.profile, picture.cctx.pix_fmt) == ("h264", "High", "yuv420p")
-        assert (audio.name, audio.profile, audio.cctx.rate, audio.cctx.channels) == ("aac", "LC", 44100, 1)
+        assert (picture.name, picture.profile, picture.codec_context.pix_fmt) == ("h264", "High", "yuv420p")
+        assert (audio.name, audio.profile, audio.codec_context.rate, audio.codec_context.channels) == (
+            "aac",
+            "LC",
+            44100,
+            1,
+        )
         assert picture.sample_aspect_ratio == 1
-        assert 1e6 < picture.cctx.bit_rate < container.bit_rate < 2e6
+        assert 1e6 < picture.codec_context.bit_rate < container.bit_rate < 2e6
     data = video.read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
 

@@ -64,7 +64,7 @@ def make_clip(
     with av.open(str(path), "w", format=container, options={"movflags": "faststart"} if faststart else {}) as out:
         defaults = {"preset": "ultrafast", "crf": "18", "threads": "1"} if codec.startswith("libx264") else {}
         video = out.add_stream(codec, rate, options=defaults | (codec_options or {}))
-        video.cctx.width, video.cctx.height, video.cctx.pix_fmt = width, height, pixel_format
+        video.codec_context.width, video.codec_context.height, video.codec_context.pix_fmt = width, height, pixel_format
         video.time_base = video.codec_context.time_base = tick
         if rotation:
             video.set_display_rotation(rotation)
@@ -76,7 +76,7 @@ def make_clip(
         if audio:
             track = out.add_stream(audio_codec, sample_rate, layout=layout)
             if audio_codec == "aac":
-                track.cctx.options = {"aac_coder": "fast"}
+                track.codec_context.options = {"aac_coder": "fast"}
             length = seconds if audio_seconds is None else audio_seconds
             for frame in _sound_frames(sound or tone(), audio_start, length, sample_rate, layout):
                 packets += track.encode(frame)

@@ -26,8 +26,8 @@ class Encoder:
             # One thread, so that the same frames give the same bytes.
             options = {"preset": "ultrafast", "crf": str(self.crf), "threads": "1", "x264-params": "deblock=1"}
             video = container.add_stream("libx264", FPS, options)
-            video.cctx.height, video.cctx.width = draw(0).pixels.shape[:2]
-            video.cctx.colorspace = _BT709 if self.claims_bt709 else _BT601
+            video.codec_context.height, video.codec_context.width = draw(0).pixels.shape[:2]
+            video.codec_context.colorspace = _BT709 if self.claims_bt709 else _BT601
             if sound is not None:
                 audio = container.add_stream("aac", RATE, {"aac_coder": "fast", "b": "80k"}, layout="mono")
                 block = av.AudioFrame.from_ndarray(sound[None], format="fltp", layout="mono")

@@ -44,6 +44,6 @@ def _decoded(audio: bytes) -> bytes:
 
     with av.open(io.BytesIO(audio), "r") as container:
         stream = container.streams.audio[0]
-        resampler = av.AudioResampler("s16", "mono", stream.cctx.sample_rate)
+        resampler = av.AudioResampler("s16", "mono", stream.codec_context.sample_rate)
         frames = [mono for frame in (*container.decode(stream), None) for mono in resampler.resample(frame)]
-        return as_wav(b"".join(frame.to_ndarray().tobytes() for frame in frames), stream.cctx.sample_rate)
+        return as_wav(b"".join(frame.to_ndarray().tobytes() for frame in frames), stream.codec_context.sample_rate)

@@ -31,7 +31,7 @@ def write_sound(target: Path, like: Scan, source: Path, facts: Scan, *, delay_s:
         samples = np.memmap(file, np.float32, "w+", shape=(channels, max(1, round(facts.duration_s * rate))))
         _decode_into(samples, source, rate, layout)
         stream = output.add_stream("aac", rate, layout=layout, options={"aac_coder": "fast"})
-        stream.cctx.bit_rate = _BITS_A_CHANNEL * channels
+        stream.codec_context.bit_rate = _BITS_A_CHANNEL * channels
         total = max(1, round(like.duration_s * rate))
         for start in range(0, total, _BLOCK_SAMPLES):
             places = np.arange(start, min(total, start + _BLOCK_SAMPLES)) - round(delay_s * rate)

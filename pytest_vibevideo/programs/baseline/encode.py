@@ -22,7 +22,7 @@ def encode(brief: Brief, cards: list[Card], path: Path) -> None:
     with av.open(str(path), "w", format="mp4", options={"movflags": "+faststart"}) as container:
         video = _add_video(container, brief)
         audio = _add_audio(container, brief) if brief.has_audio else None
-        painter = Painter(brief, str(video.cctx.pix_fmt))
+        painter = Painter(brief, str(video.codec_context.pix_fmt))
         samples = 0
         for card in cards:
             if audio:
@@ -42,7 +42,7 @@ def _add_video(container: OutputContainer, brief: Brief) -> av.VideoStream:
     tools = _PROFILE_TOOLS.get(delivery.get("profile", "high").lower(), [])
     settings = ["sar=1/1", *tools, *_rate_control(brief)]
     stream = container.add_stream("libx264", brief.fps, {"preset": "ultrafast", "x264-params": ":".join(settings)})
-    codec = stream.cctx
+    codec = stream.codec_context
     codec.width, codec.height = delivery["width"], delivery["height"]
     # 4:2:0 cannot hold an odd size.
     full_chroma = codec.width % 2 or codec.height % 2 or delivery.get("pixel_format") == "yuv444p"
@@ -74,6 +74,6 @@ def _rate_control(brief: Brief) -> list[str]:
 def _add_audio(container: OutputContainer, brief: Brief) -> av.AudioStream:
     rate: int = brief.delivery.get("audio_sample_rate", 48000)
     stream = container.add_stream("aac", rate, _QUICK_AAC)
-    stream.cctx.layout = f"{brief.delivery.get('audio_channels', 2)}c"
-    stream.cctx.bit_rate = 1000 * _AUDIO_KBPS
+    stream.codec_context.layout = f"{brief.delivery.get('audio_channels', 2)}c"
+    stream.codec_context.bit_rate = 1000 * _AUDIO_KBPS
     return stream
