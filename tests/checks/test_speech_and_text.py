@@ -5,14 +5,11 @@ import shutil
 import subprocess
 import sys
 from fractions import Fraction
-from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
-import pylopdf_fonts_zh_cn
 import pytest
 from ctranslate2.models import Whisper
-from PIL import Image, ImageDraw, ImageFont
 
 from pytest_vibevideo.checks.builtin import builtin_checks
 from pytest_vibevideo.checks.evidence import gather_evidence
@@ -24,11 +21,11 @@ from pytest_vibevideo.media.inference import use_threads
 from pytest_vibevideo.media.questions import sync
 from pytest_vibevideo.media.speech import measure as speech_measure
 from pytest_vibevideo.media.speech.models import VARIABLE, fetch
-from pytest_vibevideo.programs.espeak import speak
 from pytest_vibevideo.records.rollout import Deliverables
 from pytest_vibevideo.suite.loader import load_task
 from tests.support.clips import make_clip, tone
 from tests.support.project import make_rubric, write_task
+from tests.support.words import card, narration
 
 pytestmark = pytest.mark.slow
 
@@ -46,34 +43,18 @@ def small_machine(monkeypatch):
     use_threads(2)
 
 
-@cache
-def card(text, left=20):
-    image = Image.new("RGB", (320, 180), (30, 50, 90))
-    font = ImageFont.truetype(str(pylopdf_fonts_zh_cn.sans_path()), 26)
-    ImageDraw.Draw(image).multiline_text((left, 50), text, fill="white", font=font)
-    return np.asarray(image)
-
-
 def captions(time):
     return card(next((text for text, start, end in CAPTIONS if start <= time < end), ""))
 
 
-def narration(late_s=0.0):
-    def sound(times):
-        mixed = np.zeros_like(times)
-        for start_s, text in SENTENCES.items():
-            speech = speak(text, words_per_minute=150)
-            clock = start_s + late_s + np.arange(len(speech.samples)) / speech.rate
-            mixed += 0.7 * np.interp(times, clock, speech.samples, 0, 0)
-        return mixed
-
-    return sound
+def sentences(late_s=0.0):
+    return narration({start_s + late_s: text for start_s, text in SENTENCES.items()})
 
 
 @pytest.fixture(scope="module")
 def narrated(tmp_path_factory):
     """The tests share its folder, and so its measurements."""
-    return make_clip(tmp_path_factory.mktemp("narrated") / "a.mp4", seconds=8, picture=captions, sound=narration())
+    return make_clip(tmp_path_factory.mktemp("narrated") / "a.mp4", seconds=8, picture=captions, sound=sentences())
 
 
 def task_with(folder, *measures, proposals=(), **task):
@@ -131,7 +112,7 @@ def test_vocabulary(narrated, tmp_path, measure, verdict):
 
 
 def test_a_paraphrase_is_no_caption(tmp_path):
-    video = make_clip(tmp_path / "a.mp4", seconds=8, picture=lambda _: card("A long river"), sound=narration())
+    video = make_clip(tmp_path / "a.mp4", seconds=8, picture=lambda _: card("A long river"), sound=sentences())
     check = checks(video, task_with(tmp_path, {"kind": "captioned"}))["M0"]
     assert (check.verdict, check.measured) == ("fail", "2 of 9 words are on screen as they are said")
 
@@ -176,14 +157,14 @@ def test_the_sound_decides_a_slurred_number_and_a_joined_word(narrated, tmp_path
 
 
 def test_speech_that_a_task_needs_is_transcribed_during_the_scan(tmp_path, monkeypatch):
-    video = make_clip(tmp_path / "a.mp4", seconds=3, sound=narration())
+    video = make_clip(tmp_path / "a.mp4", seconds=3, sound=sentences())
     evidence = evidence_of(video, task_with(tmp_path, audio_policy={"narration": "required"}))
     monkeypatch.setattr(speech_measure, "whisper", None)
     assert evidence.video_file.transcript().text.endswith("is very long.")
 
 
 def test_late_narration_is_caught(tmp_path):
-    video = make_clip(tmp_path / "a.mp4", seconds=8, picture=captions, sound=narration(0.5))
+    video = make_clip(tmp_path / "a.mp4", seconds=8, picture=captions, sound=sentences(0.5))
     check = checks(video, task_with(tmp_path, {"kind": "narration_in_sync"}))["M0"]
     assert (check.verdict, check.measured.split()[3]) == ("fail", "late")
 
@@ -191,14 +172,14 @@ def test_late_narration_is_caught(tmp_path):
 def test_leaving_out_speech_or_text_fails(tmp_path):
     task = task_with(tmp_path, {"kind": "narration_in_sync"})
     mute = make_clip(tmp_path / "mute" / "a.mp4", picture=captions, audio=False)
-    blank = make_clip(tmp_path / "blank" / "a.mp4", seconds=3, picture=lambda _: card(""), sound=narration())
+    blank = make_clip(tmp_path / "blank" / "a.mp4", seconds=3, picture=lambda _: card(""), sound=sentences())
     assert [checks(video, task)["M0"].verdict for video in (mute, blank)] == ["fail", "fail"]
 
 
 @pytest.mark.parametrize(
     ("picture", "clip", "verdict"),
     [
-        (lambda time: card("Moving", round(100 * time)), {}, "pass"),
+        (lambda time: card("Moving", at=(round(100 * time), 50)), {}, "pass"),
         (lambda time: card("Moving" if time % 0.5 < 0.2 else ""), {}, "fail"),
         (lambda _: np.rot90(card("Moving"), -1), {"width": 180, "height": 320, "rotation": 90}, "pass"),
         (lambda _: np.rot90(card("Moving")), {"width": 180, "height": 320}, "pass"),
@@ -237,7 +218,7 @@ def test_lesson_checks(narrated, tmp_path, language, verdict):
     assert 40 < float(found["A-P06"].measured.split()[2].rstrip("%,")) < 65
 
 
-@pytest.mark.parametrize(("sound", "verdict"), [(narration(-1), "pass"), (tone(), "fail")])
+@pytest.mark.parametrize(("sound", "verdict"), [(sentences(-1), "pass"), (tone(), "fail")])
 def test_a_frozen_picture_needs_speech(tmp_path, sound, verdict):
     video = make_clip(tmp_path / "a.mp4", seconds=2.1, picture=lambda _: card(""), sound=sound)
     assert checks(video, task_with(tmp_path, proposals=["P08"], category="papers"))["P08"].verdict == verdict

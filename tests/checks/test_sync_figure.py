@@ -9,9 +9,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pytest_vibevideo.checks.sync_figure import delivered_sync
 from pytest_vibevideo.cli.main import main
-from pytest_vibevideo.programs.espeak import speak
 from pytest_vibevideo.records.sync import Sync
 from tests.support.sync_clips import DELIVERY, TIMES, asking, clip, evidence_of, hits
+from tests.support.words import speak
 
 pytestmark = pytest.mark.slow
 

@@ -5,10 +5,10 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pytest_vibevideo.checks.readiness import prepare_models
 from pytest_vibevideo.judging.quiz import coverage
-from pytest_vibevideo.programs.espeak import speak
 from tests.support.clips import make_clip
 from tests.support.judges import asked, judging, scripts_in_turn
 from tests.support.providers.seen import text_of
+from tests.support.words import speak
 
 pytestmark = pytest.mark.slow
 
