@@ -27,8 +27,10 @@ _MOST_PIXELS_HELD = 1920 * 1080  # several seconds of frames can be waiting
 class Frame:
     """It is scaled on first use, which most frames never have when few lines are followed."""
 
-    def __init__(self, scale: Callable[[], av.VideoFrame], unscaled: Pixels | None = None) -> None:
-        self._scale, self._unscaled = scale, unscaled
+    def __init__(
+        self, scale: Callable[[], av.VideoFrame], size: tuple[int, int], unscaled: Pixels | None = None
+    ) -> None:
+        self._scale, self._size, self._unscaled = scale, size, unscaled
 
     @cached_property
     def _yuv(self) -> av.VideoFrame:
@@ -36,17 +38,20 @@ class Frame:
 
     @cached_property
     def grey(self) -> Pixels:
-        return plane_pixels(self._yuv, 0)
+        """Following a line needs no colour, and grey alone scales three times as fast."""
+        import cv2  # the scan imports this module, and must work where OpenCV does not load
+
+        return plane_pixels(self._yuv, 0) if self._unscaled is None else cv2.resize(self._unscaled, self._size)
 
     @cached_property
     def bgr(self) -> Pixels:
-        return self.resized(self._yuv.width, self._yuv.height)
+        return self.resized(*self._size)
 
     def is_same_as(self, other: "Frame", bounds: tuple[int, int, int, int], noise: float) -> bool:
         """Whether it is plain without scaling this frame that no grey level within the other's `bounds` has changed."""
         if self._unscaled is None or other._unscaled is None or self._unscaled.shape != other._unscaled.shape:
             return False
-        scale = np.divide(self._unscaled.shape, other.grey.shape)[::-1]
+        scale = np.divide(self._unscaled.shape[::-1], self._size)
         (left, top), (right, bottom) = (np.reshape(bounds, (2, 2)) * scale).round().astype(int).tolist()
         return largest_step(self._unscaled[top:bottom, left:right], other._unscaled[top:bottom, left:right]) <= noise
 
@@ -60,6 +65,7 @@ class FrameScaler:
     def __init__(self, display: Display) -> None:
         scale = min(1, LONG_SIDE / max(display.width, display.height))
         width, height = (max(32, 2 * round(side * scale / 2)) for side in (display.width, display.height))
+        self._size = width, height
         size = f"{height}:{width}" if display.sideways else f"{width}:{height}"
         self._filters = [f"scale={size}:flags=bilinear", "format=yuv420p", *display.upright]
         self._is_upright = not display.upright
@@ -74,10 +80,11 @@ class FrameScaler:
             chain = self._chains[shape]
             if frame.width * frame.height > _MOST_PIXELS_HELD:
                 smaller = chain.one(frame)
-                self._last = frame, Frame(lambda: smaller)
+                self._last = frame, Frame(lambda: smaller, self._size)
             else:
                 is_plain = self._is_upright and frame.format.name == "yuv420p"
-                self._last = frame, Frame(lambda: chain.one(frame), plane_pixels(frame, 0) if is_plain else None)
+                unscaled = plane_pixels(frame, 0) if is_plain else None
+                self._last = frame, Frame(lambda: chain.one(frame), self._size, unscaled)
         return self._last[1]
 
 

@@ -13,7 +13,7 @@ from pytest_vibevideo.records.text import TICKS_PER_S, ScreenText, Second
 LOOKS_PER_S = 2
 
 _FILE = "screen-text.json"
-_METHOD = 3
+_METHOD = 4
 """Raise it with any change to what is read."""
 
 

@@ -15,7 +15,7 @@ from pytest_vibevideo.media.text.ocr import STRIDE, find_lines, text_chances
 Bounds = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
-_COARSE_SIDE = 384
+_COARSE_PIXELS = 384 * 216
 _EDGE = 10
 """Levels of 255. An encoder's noise stays below it, and the faintest legible text does not."""
 _NOTICED = 0.2
@@ -33,7 +33,7 @@ class LineSearch:
     def __init__(self, frame: Frame, *, only_altered: bool = False, only_words: bool = False) -> None:
         self._only_words = only_words
         size = np.array(frame.grey.shape[::-1])
-        scale = min(0.5, _COARSE_SIDE / size.max())
+        scale = min(0.5, (_COARSE_PIXELS / size.prod()) ** 0.5)
         self._width, self._height = (max(1, round(side * scale / STRIDE)) * STRIDE for side in size.tolist())
         self._to_coarse = (self._width, self._height) / size
         self._searched_edges = np.zeros((self._height, self._width), np.uint8)
