@@ -71,7 +71,7 @@ def gather_evidence(
     """Scans the video, unless `folder` holds its scan already. `all_text` when every line will be asked for."""
     if video is None:
         return Evidence(task, deliverables, None, None, "; ".join(("no video", *deliverables.remarks)), folder)
-    text = [TextRequest((0, math.inf))] if all_text else list(text_requests(task))
+    text = [*text_requests(task), *([TextRequest((0, math.inf))] if all_text else [])]
     picture, language = PicturePrefetch(measures(task).values()), task.language if needs_speech_model(task) else None
     try:
         facts = stored_scan(video, folder, for_judges=for_judges, text=text, speech=language, prefetches=[picture])

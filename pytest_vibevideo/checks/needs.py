@@ -49,7 +49,7 @@ def text_requests(task: Task) -> Iterator[TextRequest]:
             case SpokenWhileShown():
                 yield TextRequest(_OPENING, measure.text, looks=0)
             case TextAbsent():
-                yield TextRequest(measure.between or _OPENING)
+                yield TextRequest(measure.between or _OPENING, closely=True)
             case TextsInRow():
                 yield from (
                     TextRequest(measure.between or _OPENING, text) for text in (*measure.texts, *measure.others)

@@ -130,7 +130,8 @@ class Video:
         """Every line, in order of appearance: its `text`, `start_s`, `end_s` and `box`, which is a region."""
 
         def measure(file: VideoFile) -> list[Line]:
-            lines = file.lines(file.within_video(between and in_order(between)), region and check_region(region))
+            window = file.within_video(between and in_order(between))
+            lines = file.lines(window, region and check_region(region), closely=True)
             return [line.model_copy(update={"box": file.region_of([line])}) for line in lines]
 
         return self._results.get(("text", between, region), list[Line], measure)

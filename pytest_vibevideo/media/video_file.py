@@ -82,9 +82,11 @@ class VideoFile:
 
         return measure.lyrics(self.scanned_folder(), self.language or "en")
 
-    def lines(self, window: Span | None = None, region: Region | None = None) -> list[Line]:
+    def lines(self, window: Span | None = None, region: Region | None = None, *, closely: bool = False) -> list[Line]:
         """The lines of text on screen, in order of appearance and then from the top down."""
-        found = joined({line for _, lines in self.lines_by_tick(window, region=region) for line in lines})
+        found = joined(
+            {line for _, lines in self.lines_by_tick(window, region=region, closely=closely) for line in lines}
+        )
         end_s = round(self.scan().duration_s, 3)  # the last second is read whole, even where the video ends within it
         return [line.model_copy(update={"end_s": min(line.end_s, end_s)}) for line in found]
 
@@ -92,7 +94,13 @@ class VideoFile:
         return self.lines((time_s - within_s, time_s + within_s + 1 / TICKS_PER_S))
 
     def lines_by_tick(
-        self, window: Span | None, looks: int = LOOKS_PER_S, region: Region | None = None, skim_for: str | None = None
+        self,
+        window: Span | None,
+        looks: int = LOOKS_PER_S,
+        region: Region | None = None,
+        skim_for: str | None = None,
+        *,
+        closely: bool = False,
     ) -> Iterator[tuple[float, tuple[Line, ...]]]:
         """The time and the lines of each twelfth of a second. The video is read only as far as the caller goes."""
         duration_s = self.scan().duration_s
@@ -101,7 +109,7 @@ class VideoFile:
         if start_s < duration_s and end_s >= 0:
             stop = max(stop, first + 1)
         seconds = range(first // TICKS_PER_S, math.ceil(stop / TICKS_PER_S)) if first < stop else range(0)
-        with closing(read_seconds(self.path, self.folder, seconds, looks, skim_for)) as read:
+        with closing(read_seconds(self.path, self.folder, seconds, looks, skim_for, closely=closely)) as read:
             for second in read:
                 lines = [line for line in second.lines if not region or self._is_inside(line, region)]
                 start = second.start_s * TICKS_PER_S

@@ -31,6 +31,8 @@ class Second(Facts):
     lines: tuple[Line, ...]
     skimmed_for: tuple[Text, ...] = ()
     """If there are any, `lines` has only what could be a part of these texts, and may lack some of that."""
+    closely: bool = False
+    """Otherwise a line among clutter may be missing, so only this shows that a text is not there."""
 
 
 class ScreenText(DerivedRecord):

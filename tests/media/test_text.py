@@ -1,5 +1,7 @@
 """Text that is hard to read, and the reading that is done during the scan."""
 
+from pathlib import Path
+
 import numpy as np
 import pylopdf_fonts_zh_cn
 import pytest
@@ -51,6 +53,29 @@ def test_characters_in_outlined_boxes(tmp_path, shown, other):
 def test_a_lone_character(tmp_path, character, size):
     video = Video(clip_of(tmp_path, lambda _: card(character, size, (240, 60), SHAPE)), folder=tmp_path)
     assert [line.text for line in video.text()] == [character]
+
+
+@pytest.fixture
+def among_grass(tmp_path):
+    """A frame of a model-made video, with its scan and all that the quick search reads."""
+    picture = np.asarray(Image.open(Path(__file__).with_name("caption-in-grass.jpg")))
+    clip = make_clip(tmp_path / "a.mp4", width=960, height=540, fps=2, seconds=1, picture=lambda _: picture)
+    stored_scan(clip, tmp_path, text=[TextRequest((0, 1))])
+    assert "Summer" not in [line.text for line in screen.stored_seconds(tmp_path)[0].lines]
+    return Video(clip, folder=tmp_path)
+
+
+@pytest.mark.parametrize(
+    "finds",
+    [
+        lambda video: video.shows("Summer"),
+        lambda video: not video.check({"kind": "text_absent", "text": "Summer"}),
+        lambda video: "Summer" in [line.text for line in video.text()],
+    ],
+    ids=["shown", "absent", "listed"],
+)
+def test_a_word_among_clutter_is_found_by_the_close_search(among_grass, finds):
+    assert finds(among_grass)
 
 
 def test_one_changed_digit_among_text_that_stays(tmp_path):

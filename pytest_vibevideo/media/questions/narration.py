@@ -61,9 +61,14 @@ def in_language(heard: Languages, language: str, min_share: float = MIN_LANGUAGE
 
 
 def captioned(measure: Captioned, file: VideoFile) -> Answer:
+    return _captioned(measure, file, closely=False) or _captioned(measure, file, closely=True)
+
+
+def _captioned(measure: Captioned, file: VideoFile, *, closely: bool) -> Answer:
     if not (terms := spoken_terms(file.transcript().between(*file.within_video(measure.between)).words)):
         raise MissingContentError("no speech")
-    lines = [(line, set(map(rough_sound, written_terms(line.text)))) for line in file.lines(measure.between)]
+    shown = file.lines(measure.between, closely=closely)
+    lines = [(line, set(map(rough_sound, written_terms(line.text)))) for line in shown]
     missed = [
         term
         for term in terms

@@ -30,7 +30,7 @@ def texts_in_row(measure: TextsInRow, file: VideoFile) -> Answer:
     for skim_for in (names[0], None):
         ticks: dict[tuple[str, ...], int] = {}
         before, rows = None, []
-        for time_s, lines in file.lines_by_tick(measure.between, skim_for=skim_for):
+        for time_s, lines in file.lines_by_tick(measure.between, skim_for=skim_for, closely=not skim_for):
             if lines != before:
                 before, rows = lines, [row for row in rows_of(lines, names) if len(row) == len(measure.texts)]
             ticks = {row: ticks.get(row, 0) + 1 for row in rows}

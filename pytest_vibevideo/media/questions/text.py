@@ -106,12 +106,12 @@ def sightings(
 ) -> Iterator[Sighting]:
     """One that lasts `enough_s` ends the search, so that no more is read than is needed.
 
-    With `skim`, seconds that were only skimmed for the text are not read again, so some sightings may be missing.
+    With `skim`, any quick reading will do, so some sightings may be missing. Without it, the search is a close one.
     """
     require_readable(text)
     ticks: list[tuple[float, tuple[Line, ...]]] = []
     before, is_shown = None, False
-    for time_s, lines in file.lines_by_tick(window, looks, region, text if skim else None):
+    for time_s, lines in file.lines_by_tick(window, looks, region, text if skim else None, closely=not skim):
         if lines != before:
             before, is_shown = lines, shows(lines, text)
         if is_shown:

@@ -71,7 +71,7 @@ def _shown(measure: ValuesGiven, file: VideoFile, skim_for: str | None, found: s
     """The stretches in which they are together. Reading ends with the first that is long enough."""
     span: Span | None = None
     before, is_shown = None, False
-    for time_s, lines in file.lines_by_tick(measure.between, skim_for=skim_for):
+    for time_s, lines in file.lines_by_tick(measure.between, skim_for=skim_for, closely=not skim_for):
         if lines != before:
             before, is_shown = lines, _are_together(measure, partial(places_on_screen, lines), found)
         if is_shown:

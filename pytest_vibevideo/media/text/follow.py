@@ -39,9 +39,9 @@ class LineTrack(NamedTuple):
 class TextReader:
     """Reads the seconds of one video. What it found in one is the starting point for the next."""
 
-    def __init__(self, first: Frame, *, skims: bool = False) -> None:
-        self.skims = skims
-        self._search = LineSearch(first, only_words=skims)
+    def __init__(self, first: Frame, *, skims: bool = False, closely: bool = False) -> None:
+        self.skims, self.closely = skims, closely
+        self._search = LineSearch(first, only_words=skims, closely=closely)
         self._last: DetectedText | None = None
 
     def read_second(self, start_s: int, frames: Sequence[Frame], looks: int, texts: Sequence[str] = ()) -> Second:
@@ -63,7 +63,8 @@ class TextReader:
                 if start < stride
             ]
             first = last
-        return Second(start_s=start_s, looks=looks, lines=tuple(joined(lines)), skimmed_for=tuple(texts))
+        found = tuple(joined(lines))
+        return Second(start_s=start_s, looks=looks, lines=found, skimmed_for=tuple(texts), closely=self.closely)
 
     def _detect(self, frame: Frame, texts: Sequence[str]) -> DetectedText:
         earlier = self._last.lines if self._last else ()

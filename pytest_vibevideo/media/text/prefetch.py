@@ -79,12 +79,13 @@ class TextPrefetch:
             return
         texts = [request.skim_for for request in requests if request.skim_for]
         skims, looks = len(texts) == len(requests), max(request.looks for request in requests)
+        closely = any(request.closely for request in requests)
         try:
             with running("Reading on-screen text"):
                 from pytest_vibevideo.media.text.follow import TextReader
 
-                if self._reader is None or self._reader.skims != skims:
-                    self._reader = TextReader(frames[0], skims=skims)
+                if self._reader is None or (self._reader.skims, self._reader.closely) != (skims, closely):
+                    self._reader = TextReader(frames[0], skims=skims, closely=closely)
                 second = self._reader.read_second(start_s, frames, looks, texts if skims else ())
         except ModelError:
             self._has_failed = True

@@ -27,10 +27,17 @@ class TextRequest(NamedTuple):
     """0 for only the seconds that are read anyway."""
     until_seen: bool = False
     """Whether only the first appearance of `skim_for` matters."""
+    closely: bool = False
 
 
 def read_seconds(
-    video: Path, folder: Path, seconds: range, looks: int = LOOKS_PER_S, skim_for: str | None = None
+    video: Path,
+    folder: Path,
+    seconds: range,
+    looks: int = LOOKS_PER_S,
+    skim_for: str | None = None,
+    *,
+    closely: bool = False,
 ) -> Generator[Second, None, None]:
     """Reads only as far as the caller goes. `looks` divides TICKS_PER_S. Raises ModelError when it cannot read.
 
@@ -41,13 +48,13 @@ def read_seconds(
         try:
             for start_s in seconds:
                 second = known.get(start_s)
-                if second and (skim_for in second.skimmed_for if second.skimmed_for else second.looks >= looks):
+                if second and _is_enough(second, looks, skim_for, closely):
                     decoder.close()
                     reader = None
                     yield second
                 else:
                     with running("Reading on-screen text"):
-                        reader = reader or decoder.enter_context(closing(_read_from(video, start_s, looks)))
+                        reader = reader or decoder.enter_context(closing(_read_from(video, start_s, looks, closely)))
                         new.append(next(reader))
                     yield new[-1]
         finally:
@@ -67,13 +74,19 @@ def store_seconds(folder: Path, new: Iterable[Second]) -> None:
         ScreenText(model=MODEL, method=_METHOD, seconds=seconds).write(folder / _FILE)
 
 
-def _read_from(video: Path, first_s: int, looks: int) -> Generator[Second, None, None]:
+def _is_enough(second: Second, looks: int, skim_for: str | None, closely: bool) -> bool:
+    if second.skimmed_for:
+        return skim_for in second.skimmed_for
+    return second.looks >= looks and (second.closely or not closely)
+
+
+def _read_from(video: Path, first_s: int, looks: int, closely: bool) -> Generator[Second, None, None]:
     from pytest_vibevideo.media.text.follow import TextReader
     from pytest_vibevideo.media.text.frames import frames_from
 
     with closing(frames_from(video, first_s * TICKS_PER_S)) as source:
         frames = [next(source)]
-        reader = TextReader(frames[0])
+        reader = TextReader(frames[0], closely=closely)
         for start_s in count(first_s):
             frames = [frames[-1], *islice(source, TICKS_PER_S)]
             yield reader.read_second(start_s, frames, looks)

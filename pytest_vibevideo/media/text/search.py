@@ -1,7 +1,7 @@
 """Finds the lines of text that are new in a frame, at a small part of the cost of searching all of it.
 
 Only where the picture has changed does the detector run, and on a coarse copy. That is enough to notice even small
-print. It then runs on a copy twice the size, around what it noticed, for exact boxes.
+print, unless it lies among clutter. It then runs on a copy twice the size, around what it noticed, for exact boxes.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ _EDGE = 10
 """Levels of 255. An encoder's noise stays below it, and the faintest legible text does not."""
 _NOTICED = 0.2
 _WORD_ASPECT = 1.6
+_MOSTLY = 0.5
 _CONTEXT = 12
 """Coarse rows that the detector sees above and below a change."""
 
@@ -28,10 +29,13 @@ class LineSearch:
     """Give it frames of one size. It remembers what it has searched.
 
     `only_words` passes over lone characters, and with them most of the shapes in a picture that look like text.
+    `closely` also searches a still larger copy where nothing was found, at several times the cost.
     """
 
-    def __init__(self, frame: Frame, *, only_altered: bool = False, only_words: bool = False) -> None:
-        self._only_words = only_words
+    def __init__(
+        self, frame: Frame, *, only_altered: bool = False, only_words: bool = False, closely: bool = False
+    ) -> None:
+        self._only_words, self._closely = only_words, closely
         size = np.array(frame.grey.shape[::-1])
         scale = min(0.5, (_COARSE_PIXELS / size.prod()) ** 0.5)
         self._width, self._height = (max(1, round(side * scale / STRIDE)) * STRIDE for side in size.tolist())
@@ -54,21 +58,30 @@ class LineSearch:
             return
         cores = _cores(coarse, unsearched)
         noticed = [core for core in _components(cores) if _is_long(core) or not self._only_words]
-        fine = frame.resized(2 * self._width, 2 * self._height) if noticed else coarse
-        for left, top, right, bottom in _surroundings(noticed, cores.shape):
-            columns, rows = (
-                whole_strides(2 * left, 2 * right, fine.shape[1]),
-                whole_strides(2 * top, 2 * bottom, len(fine)),
-            )
-            for found in find_lines(fine[rows, columns]):
-                corners = (found + np.array([columns.start, rows.start])) / 2
-                # A box that is centred elsewhere is a piece of a neighbour.
-                is_own = ((left, top) <= corners.mean(axis=0)).all() and (corners.mean(axis=0) <= (right, bottom)).all()
-                corners = (corners / self._to_coarse).astype(np.float32)
-                if is_own and self._part(cores, corners).any() and self._part(unsearched, corners).any():
-                    yield corners
+        unexplained = unsearched.copy()
+        for corners in self._lines_within(frame, 2, _surroundings(noticed, cores.shape)):
+            if self._part(cores, corners).any() and self._part(unsearched, corners).any():
+                self._part(unexplained, corners)[:] = False
+                yield corners
+        for corners in self._lines_within(frame, 3, _bands(unexplained) if self._closely else ()):
+            if self._part(unexplained, corners).mean() > _MOSTLY * self._part(edges > _EDGE, corners).mean():
+                yield corners
         for square in () if self._only_words else _squares_around_bars(coarse, edges > _EDGE, unsearched):
             yield (square / self._to_coarse).astype(np.float32)
+
+    def _lines_within(self, frame: Frame, zoom: int, parts: Sequence[Bounds]) -> Iterator[Pixels]:
+        """In a copy `zoom` times the size of the coarse one, in whose pixels the `parts` are given."""
+        if not parts:
+            return
+        fine = frame.resized(zoom * self._width, zoom * self._height)
+        for left, top, right, bottom in parts:
+            columns = whole_strides(zoom * left, zoom * right, fine.shape[1])
+            rows = whole_strides(zoom * top, zoom * bottom, len(fine))
+            for found in find_lines(fine[rows, columns]):
+                corners = (found + np.array([columns.start, rows.start])) / zoom
+                # A box that is centred elsewhere is a piece of a neighbour.
+                if ((left, top) <= corners.mean(axis=0)).all() and (corners.mean(axis=0) <= (right, bottom)).all():
+                    yield (corners / self._to_coarse).astype(np.float32)
 
     def _changes(self, edges: Pixels) -> Pixels:
         """A change is searched twice, since the first time may catch it half way."""
@@ -92,10 +105,16 @@ def _grown(mask: Pixels, reach: int) -> Pixels:
     return cv2.dilate(mask.view(np.uint8), np.ones((2 * reach + 1,) * 2, np.uint8)).view(bool)
 
 
+def _bands(unsearched: Pixels) -> list[Bounds]:
+    """The rows that have something unsearched, across the whole picture."""
+    rows = _components(_grown(np.max(unsearched, axis=1, keepdims=True), _CONTEXT))
+    return [(0, top, unsearched.shape[1], bottom) for _, top, _, bottom in rows]
+
+
 def _cores(coarse: Pixels, unsearched: Pixels) -> Pixels:
     """The cores of the lines that reach into what is unsearched."""
     noticed = np.zeros(unsearched.shape, np.uint8)
-    for _, top, _, bottom in _components(_grown(np.max(unsearched, axis=1, keepdims=True), _CONTEXT)):
+    for _, top, _, bottom in _bands(unsearched):
         rows = whole_strides(top, bottom, len(coarse))
         noticed[rows] |= text_chances(coarse[rows]) > _NOTICED
     labels = cv2.connectedComponents(noticed)[1]
