@@ -56,17 +56,21 @@ class LineSearch:
         unsearched &= _grown(edges > _EDGE, 2)
         if not unsearched.any():
             return
+        unexplained = unsearched.copy()
+        for corners in self._noticed_lines(frame, coarse, edges > _EDGE, unsearched):
+            self._part(unexplained, corners)[:] = False
+            yield corners
+        for corners in self._lines_within(frame, 3, _bands(unexplained) if self._closely else ()):
+            if self._part(unexplained, corners).sum() > _MOSTLY * self._part(edges > _EDGE, corners).sum():
+                yield corners
+
+    def _noticed_lines(self, frame: Frame, coarse: Pixels, inked: Pixels, unsearched: Pixels) -> Iterator[Pixels]:
         cores = _cores(coarse, unsearched)
         noticed = [core for core in _components(cores) if _is_long(core) or not self._only_words]
-        unexplained = unsearched.copy()
         for corners in self._lines_within(frame, 2, _surroundings(noticed, cores.shape)):
             if self._part(cores, corners).any() and self._part(unsearched, corners).any():
-                self._part(unexplained, corners)[:] = False
                 yield corners
-        for corners in self._lines_within(frame, 3, _bands(unexplained) if self._closely else ()):
-            if self._part(unexplained, corners).mean() > _MOSTLY * self._part(edges > _EDGE, corners).mean():
-                yield corners
-        for square in () if self._only_words else _squares_around_bars(coarse, edges > _EDGE, unsearched):
+        for square in () if self._only_words else _squares_around_bars(coarse, inked, unsearched):
             yield (square / self._to_coarse).astype(np.float32)
 
     def _lines_within(self, frame: Frame, zoom: int, parts: Sequence[Bounds]) -> Iterator[Pixels]:
