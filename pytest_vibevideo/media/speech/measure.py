@@ -18,7 +18,7 @@ from pytest_vibevideo.media.speech.voice import MODEL, Audio, other_sounds, utte
 from pytest_vibevideo.records.base import Span
 from pytest_vibevideo.records.speech import Languages, Passage, Transcript, Voice
 
-_METHOD = 3
+_METHOD = 4
 """It is in the files' names. Raise it with any change to what is heard."""
 _KEPT_PASSAGES = 8
 

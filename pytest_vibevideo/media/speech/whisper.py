@@ -62,8 +62,11 @@ def encode(model: Any, audio: Audio, utterances: Sequence[Span]) -> Iterator[Enc
         return Encoded(passage, group, states)
 
     for whole in map(encoded, grouped(utterances)):
-        groups = _by_language(model, whole)
-        yield from [whole] if len(groups) == 1 else map(encoded, groups)
+        own, doubted = _by_language(model, whole)
+        if own and doubted and (apart := encoded(doubted)).passage.language != whole.passage.language:
+            yield from sorted([encoded(own), apart], key=lambda each: each.passage.start_s)
+        else:
+            yield whole
 
 
 def encoder_states(model: Any, samples: Audio) -> States:
@@ -77,26 +80,26 @@ def _languages(model: Any, states: States) -> list[dict[str, float]]:
     return [{token.strip("<|>"): odds for token, odds in one} for one in model.model.detect_language(_stored(states))]
 
 
-def _by_language(model: Any, encoded: Encoded) -> list[list[Span]]:
-    """Sets apart the utterances that do not sound like the passage's language. A short one goes with its nearest.
+def _by_language(model: Any, encoded: Encoded) -> tuple[list[Span], list[Span]]:
+    """The utterances that sound like the passage's language, and the others. A short one goes with its nearest.
 
     A sample of the encoder's states is enough to raise the doubt. Encoding them apart then settles it.
     """
     passage, excerpt = encoded.passage, Excerpt(encoded.passage.parts)
     telling = [(start, end) for start, end in encoded.utterances if end - start >= _TELLS_LANGUAGE_S]
     if len(telling) < 2:
-        return [list(encoded.utterances)]
+        return list(encoded.utterances), []
     bounds = [[_STATES_PER_S * excerpt.from_video(time_s) for time_s in span] for span in telling]
     places = [[*np.linspace(start, stop, _SAMPLED_STATES, dtype=int), *_PADDING] for start, stop in bounds]
     is_foreign = {
         span: odds[passage.language] < _FOREIGN and (passage.probability < _PURE or max(odds.values()) >= _PLAINLY)
         for span, odds in zip(telling, _languages(model, encoded.states[0, places]), strict=True)
     }
-    groups: dict[bool, list[Span]] = {}
+    groups: dict[bool, list[Span]] = {False: [], True: []}
     for span in encoded.utterances:
         nearest = min(telling, key=lambda other: max(other[0] - span[1], span[0] - other[1]))
-        groups.setdefault(is_foreign[nearest], []).append(span)
-    return list(groups.values())
+        groups[is_foreign[nearest]].append(span)
+    return groups[False], groups[True]
 
 
 def transcribe(model: Any, passages: Iterator[Encoded], language: str) -> Iterator[tuple[Encoded, list[Word]]]:
