@@ -1,12 +1,14 @@
 """Speech that is hard to hear rightly, with real Whisper."""
 
+import re
+
 import numpy as np
 import pytest
 from scipy.ndimage import uniform_filter1d
 from scipy.signal import istft, stft
 
 from pytest_vibevideo import Video
-from pytest_vibevideo.media.speech import models
+from pytest_vibevideo.media.speech import models, whisper
 from pytest_vibevideo.media.speech.passages import excerpt_of, grouped
 from pytest_vibevideo.media.speech.word_times import timed_words
 from pytest_vibevideo.records.speech import Word
@@ -47,6 +49,23 @@ def test_each_language_counts_for_its_own_time(tmp_path):
     video = video_of(tmp_path, lambda times: english(times) + mandarin(times), 13.5, "zh")
     assert video.language_share("zh") == pytest.approx(0.6, abs=0.1)
     assert video.transcript().text.startswith("The market opens early today")
+
+
+@pytest.mark.slow
+def test_speech_that_the_model_skips_is_heard_again(tmp_path, monkeypatch):
+    monkeypatch.setenv(models.VARIABLE, BASE)
+    transcribe, calls = whisper.transcribe, []
+
+    def skipping(*arguments):
+        calls.append(1)
+        for encoded, words in transcribe(*arguments):
+            yield encoded, [word for word in words if len(calls) > 1 or not 2.8 < word.end_s < 5.9]
+
+    monkeypatch.setattr(whisper, "transcribe", skipping)
+    said = {0.3: "The market opens early today.", 3: "Please bring a basket with you.", 6: "We close at night."}
+    video = video_of(tmp_path, narration(said), 8.5)
+    assert re.fullmatch("The market .* today. Please bring .* with you. We close .*", video.transcript().text)
+    assert (len(calls), len(video.transcript().passages)) == (2, 1)
 
 
 @pytest.mark.slow

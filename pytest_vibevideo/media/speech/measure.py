@@ -13,14 +13,17 @@ from pytest_vibevideo.files import content_key
 from pytest_vibevideo.media.inference import running
 from pytest_vibevideo.media.signals import load_audio
 from pytest_vibevideo.media.speech import models, whisper
-from pytest_vibevideo.media.speech.passages import Excerpt
-from pytest_vibevideo.media.speech.voice import MODEL, Audio, other_sounds, utterances, voice_spans
+from pytest_vibevideo.media.speech.passages import Excerpt, grouped
+from pytest_vibevideo.media.speech.voice import MODEL, PASSAGE_S, Audio, other_sounds, utterances, voice_spans
 from pytest_vibevideo.records.base import Span
-from pytest_vibevideo.records.speech import Languages, Passage, Transcript, Voice
+from pytest_vibevideo.records.speech import Languages, Passage, Transcript, Voice, Word
 
 _METHOD = 4
 """It is in the files' names. Raise it with any change to what is heard."""
 _KEPT_PASSAGES = 8
+_HOLDS_A_WORD_S = 0.8
+
+_Heard = list[tuple[Passage, list[Word]]]
 
 _recent_states: dict[tuple[Path, str, Passage], whisper.States] = {}
 """Encoding a passage costs as much as scoring eight texts, and a misheard phrase is scored against it."""
@@ -74,23 +77,45 @@ def _transcribed(
     path = _path(folder, f"{kind}-{language}", name)
     if stored := Transcript.read_if_there(path):
         return stored
-    passages, words = [], []
     with running("Speech recognition"):
         audio = load_audio(folder / "signals")
-        if audio is not None and (spans := find(audio)):
-            model = models.load(name)
-            for encoded, heard in whisper.transcribe(
-                model, _until(stop, whisper.encode(model, audio, spans)), language
-            ):
-                _remember((folder, name, encoded.passage), encoded.states)
-                passages.append(encoded.passage)
-                words += heard
-    # Passages in two languages can interleave.
-    starts = sorted(start for passage in passages for start, _ in passage.parts)
-    words.sort(key=lambda word: bisect_right(starts, (word.start_s + word.end_s) / 2))
-    found = Transcript(model=name, language=language, words=tuple(words), passages=tuple(passages))
+        spans = () if audio is None else find(audio)
+
+        def listen(groups: Sequence[Sequence[Span]]) -> _Heard:
+            heard: _Heard = []
+            if audio is not None and groups:
+                model = models.load(name)
+                passages = _until(stop, whisper.encode(model, audio, spans, groups))
+                for encoded, words in whisper.transcribe(model, passages, language):
+                    _remember((folder, name, encoded.passage), encoded.states)
+                    heard.append((encoded.passage, words))
+            return heard
+
+        tried = grouped(spans)
+        first = listen(tried)
+        heard = [*first]
+        # Whisper sometimes skips a sentence, or stops after the first. In a shorter passage it hears the rest.
+        for longest_s in (PASSAGE_S / 2, PASSAGE_S / 4) if kind == "transcript" else ():
+            groups = [group for group in grouped(_without_words(spans, heard), longest_s) if group not in tried]
+            tried += groups
+            heard += listen(groups)
+    passages = tuple(passage for passage, _ in first)
+    found = Transcript(model=name, language=language, words=tuple(_in_order(heard)), passages=passages)
     found.write(path)
     return found
+
+
+def _without_words(spans: Sequence[Span], heard: _Heard) -> list[Span]:
+    words = [word for _, words in heard for word in words]
+    long = ((start, end) for start, end in spans if end - start >= _HOLDS_A_WORD_S)
+    return [(start, end) for start, end in long if not any(word.start_s < end and start < word.end_s for word in words)]
+
+
+def _in_order(heard: _Heard) -> list[Word]:
+    """Passages can interleave, and the words within a part keep their order."""
+    edges = sorted(edge for passage, _ in heard for part in passage.parts for edge in part)
+    words = (word for _, words in heard for word in words)
+    return sorted(words, key=lambda word: bisect_right(edges, (word.start_s + word.end_s) / 2))
 
 
 def _until(stop: Event | None, passages: Iterator[whisper.Encoded]) -> Iterator[whisper.Encoded]:

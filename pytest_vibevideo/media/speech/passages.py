@@ -56,16 +56,16 @@ def excerpt_of(group: Sequence[Span], utterances: Sequence[Span], seconds: float
     return Excerpt(tuple(parts))
 
 
-def grouped(utterances: Sequence[Span]) -> list[list[Span]]:
+def grouped(utterances: Sequence[Span], longest_s: float = PASSAGE_S) -> list[list[Span]]:
     """Into as few passages as will hold them, with their margins."""
     groups: list[list[Span]] = []
     for span in utterances:
-        if groups and _length_s([*groups[-1], span]) <= PASSAGE_S - 1:
+        if groups and _length_s([*groups[-1], span]) <= longest_s - 1:
             groups[-1].append(span)
         else:
             groups.append([span])
     # A scrap at the end would be heard without context, so it takes some of the passage before.
-    while len(groups) > 1 and len(groups[-2]) > 1 and _length_s([groups[-2][-1], *groups[-1]]) <= PASSAGE_S / 2:
+    while len(groups) > 1 and len(groups[-2]) > 1 and _length_s([groups[-2][-1], *groups[-1]]) <= longest_s / 2:
         groups[-1].insert(0, groups[-2].pop())
     return groups
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pytest_vibevideo.media.signals import SAMPLE_RATE
-from pytest_vibevideo.media.speech.passages import Excerpt, excerpt_of, grouped
+from pytest_vibevideo.media.speech.passages import Excerpt, excerpt_of
 from pytest_vibevideo.media.speech.voice import Audio
 from pytest_vibevideo.media.speech.word_times import timed_words
 from pytest_vibevideo.records.base import Span
@@ -44,8 +44,8 @@ class Encoded:
     states: States
 
 
-def encode(model: Any, audio: Audio, utterances: Sequence[Span]) -> Iterator[Encoded]:
-    """Each passage is in one language, since Whisper would translate the other."""
+def encode(model: Any, audio: Audio, utterances: Sequence[Span], groups: Sequence[Sequence[Span]]) -> Iterator[Encoded]:
+    """Each group of the utterances is a passage, or two in two languages, since Whisper would translate the other."""
 
     def encoded(group: Sequence[Span]) -> Encoded:
         excerpt = excerpt_of(group, utterances, len(audio) / SAMPLE_RATE)
@@ -61,7 +61,7 @@ def encode(model: Any, audio: Audio, utterances: Sequence[Span]) -> Iterator[Enc
         )
         return Encoded(passage, group, states)
 
-    for whole in map(encoded, grouped(utterances)):
+    for whole in map(encoded, groups):
         own, doubted = _by_language(model, whole)
         if own and doubted and (apart := encoded(doubted)).passage.language != whole.passage.language:
             yield from sorted([encoded(own), apart], key=lambda each: each.passage.start_s)
