@@ -40,5 +40,6 @@ def run(args: argparse.Namespace) -> int:
             print(f"{'wrote' if name in written else 'kept '} {folder / name}")
         if b"runs" not in (folder / ".gitignore").read_bytes():
             print(f"Add runs/ to {folder / '.gitignore'}: a run holds videos, logs and all that the agents wrote.")
-        print(f"Next, in {folder.resolve()}: pytest benchmark/ -k bumper")
+        print(f"Next, in {folder.resolve()}, try a bundled task: pytest benchmark/ -k bumper")
+        print("Or start a task of your own: vibevideo tasks new ID")
     return 0
