@@ -9,6 +9,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from pytest_vibevideo.checks.sync_figure import delivered_sync
 from pytest_vibevideo.cli.main import main
+from pytest_vibevideo.media.matching.captions import Caption, SpokenCaption
+from pytest_vibevideo.media.questions.sync import _by_labels
 from pytest_vibevideo.records.sync import Sync
 from tests.support.sync_clips import DELIVERY, TIMES, asking, clip, evidence_of, hits
 from tests.support.words import speak
@@ -58,6 +60,13 @@ def test_the_command_says_why_there_is_no_offset(tmp_path, capsys):
     (tmp_path / "text.mp4").write_text("no video")
     assert main(["sync", str(tmp_path / "text.mp4")]) == 1
     assert main(["sync", str(tmp_path / "absent.mp4")]) == 2
+
+
+@pytest.mark.parametrize(("delays_s", "offset_ms"), [((0.1, 0.9, 0.4, 0.6, 0.5), 500), ((3.8, -1, 3, 0.2, 3.5), None)])
+def test_headings_that_keep_no_time_with_their_words_give_no_figure(delays_s, offset_ms):
+    pairs = [SpokenCaption(Caption("Step", 10 * step), 10 * step + delay) for step, delay in enumerate(delays_s, 1)]
+    found = _by_labels(pairs, Sync(finding="no_captions", basis="narration"))
+    assert (found and found.offset_ms) == offset_ms
 
 
 def test_the_command_holds_narration_against_its_captions(narrated, capsys):

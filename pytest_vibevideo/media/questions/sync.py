@@ -20,6 +20,8 @@ _FEWEST_TEXTS, _FEWEST_LABELS = 2, 4
 _AGREEING_SHARE = 0.6
 _HALF_A_LABEL_MS = 500
 _AGREEING_MS = 300
+_MOST_UNCERTAINTY_MS = 1000
+"""Labels that scatter more are headings, which stay up while they are talked about and keep no time with the words."""
 
 
 def sound_in_sync(measure: SoundInSync, file: VideoFile) -> SyncAnswer:
@@ -112,6 +114,8 @@ def _by_labels(pairs: Sequence[SpokenCaption], unmeasured: Sync) -> Sync | None:
     offsets = sorted(pair.offset_ms + min(_HALF_A_LABEL_MS, half) for pair, half in zip(pairs, halves_ms, strict=True))
     offset_ms = float(round(mean(offsets[len(offsets) // 5 : -(len(offsets) // 5)] or offsets)))
     uncertainty_ms = max(_AGREEING_MS, round(2 * stdev(offsets) / math.sqrt(len(offsets)), -1))
+    if uncertainty_ms > _MOST_UNCERTAINTY_MS:
+        return None
     found = {"finding": "measured", "offset_ms": offset_ms, "candidates_ms": (offset_ms,)}
     return unmeasured.model_copy(update=found | {"uncertainty_ms": uncertainty_ms})
 
