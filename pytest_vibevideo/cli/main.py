@@ -10,7 +10,6 @@ import sys
 from collections.abc import Sequence
 
 from pytest_vibevideo.cli import commands
-from pytest_vibevideo.cli.memory import reuse_freed_memory
 from pytest_vibevideo.errors import InputError, VibeVideoError, unknown_name
 
 _MEASURE_ONE_VIDEO = ("check", "lint", "sync")
@@ -43,6 +42,8 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
 def main(argv: Sequence[str] | None = None) -> int:
     args = parse(sys.argv[1:] if argv is None else argv)
     if argv is None and sys.argv[1] in _MEASURE_ONE_VIDEO:
+        from pytest_vibevideo.cli.memory import reuse_freed_memory  # other commands need not load ctypes
+
         reuse_freed_memory()
     atexit.register(gc.freeze)  # a last search for garbage would take up to a tenth of a second
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -8,7 +8,7 @@ from pytest_vibevideo.judging.quiz import coverage
 from tests.support.clips import make_clip
 from tests.support.judges import asked, judging, scripts_in_turn
 from tests.support.providers.seen import text_of
-from tests.support.words import speak
+from tests.support.words import narration
 
 pytestmark = pytest.mark.slow
 
@@ -23,15 +23,13 @@ def lesson(path):
     """Of 26 s. It speaks at 1 s, and shows words from 3 to 5 s."""
     card = Image.new("RGB", (320, 180), "navy")
     ImageDraw.Draw(card).text((40, 70), SHOWN, font=ImageFont.truetype(str(pylopdf_fonts_zh_cn.sans_path()), 28))
-    speech = speak(SAID, words_per_minute=150)
-    clock = 1 + np.arange(len(speech.samples)) / speech.rate
     return make_clip(
         path,
         seconds=26,
         fps=2,
         sample_rate=16000,
         picture=lambda time: np.asarray(card) if 3 <= time < 5 else np.array([0, 0, 128]),
-        sound=lambda times: 0.7 * np.interp(times, clock, speech.samples, 0, 0),
+        sound=narration({1: SAID}),
     )
 
 

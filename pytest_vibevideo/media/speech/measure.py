@@ -85,21 +85,20 @@ def _transcribed(
             heard: _Heard = []
             if audio is not None and groups:
                 model = models.load(name)
-                passages = _until(stop, whisper.encode(model, audio, spans, groups))
-                for encoded, words in whisper.transcribe(model, passages, language):
+                encodings = _until(stop, whisper.encode(model, audio, spans, groups))
+                for encoded, words in whisper.transcribe(model, encodings, language):
                     _remember((folder, name, encoded.passage), encoded.states)
                     heard.append((encoded.passage, words))
             return heard
 
         tried = grouped(spans)
-        first = listen(tried)
-        heard = [*first]
+        heard = listen(tried)
+        passages = tuple(passage for passage, _ in heard)  # later ones repeat their speech, which must count once
         # Whisper sometimes skips a sentence, or stops after the first. In a shorter passage it hears the rest.
         for longest_s in (PASSAGE_S / 2, PASSAGE_S / 4) if kind == "transcript" else ():
             groups = [group for group in grouped(_without_words(spans, heard), longest_s) if group not in tried]
             tried += groups
             heard += listen(groups)
-    passages = tuple(passage for passage, _ in first)
     found = Transcript(model=name, language=language, words=tuple(_in_order(heard)), passages=passages)
     found.write(path)
     return found

@@ -46,7 +46,7 @@ class TextReader:
 
     def read_second(self, start_s: int, frames: Sequence[Frame], looks: int, texts: Sequence[str] = ()) -> Second:
         """`frames` has one for each tick, and the first of the next second. Skimming follows only parts of `texts`."""
-        stride, height, lines = TICKS_PER_S // looks, len(frames[0].grey), []
+        stride, height, lines = TICKS_PER_S // looks, frames[0].size[1], []
         first = self._last if self._last and self._last.frame is frames[0] else self._detect(frames[0], texts)
         for tick in range(0, TICKS_PER_S, stride):
             last = self._detect(frames[tick + stride], texts)

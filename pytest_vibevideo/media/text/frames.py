@@ -30,7 +30,7 @@ class Frame:
     def __init__(
         self, scale: Callable[[], av.VideoFrame], size: tuple[int, int], unscaled: Pixels | None = None
     ) -> None:
-        self._scale, self._size, self._unscaled = scale, size, unscaled
+        self._scale, self.size, self._unscaled = scale, size, unscaled
 
     @cached_property
     def _yuv(self) -> av.VideoFrame:
@@ -41,17 +41,17 @@ class Frame:
         """Following a line needs no colour, and grey alone scales three times as fast."""
         import cv2  # the scan imports this module, and must work where OpenCV does not load
 
-        return plane_pixels(self._yuv, 0) if self._unscaled is None else cv2.resize(self._unscaled, self._size)
+        return plane_pixels(self._yuv, 0) if self._unscaled is None else cv2.resize(self._unscaled, self.size)
 
     @cached_property
     def bgr(self) -> Pixels:
-        return self.resized(*self._size)
+        return self.resized(*self.size)
 
     def is_same_as(self, other: "Frame", bounds: tuple[int, int, int, int], noise: float) -> bool:
         """Whether it is plain without scaling this frame that no grey level within the other's `bounds` has changed."""
         if self._unscaled is None or other._unscaled is None or self._unscaled.shape != other._unscaled.shape:
             return False
-        scale = np.divide(self._unscaled.shape[::-1], self._size)
+        scale = np.divide(self._unscaled.shape[::-1], self.size)
         (left, top), (right, bottom) = (np.reshape(bounds, (2, 2)) * scale).round().astype(int).tolist()
         return largest_step(self._unscaled[top:bottom, left:right], other._unscaled[top:bottom, left:right]) <= noise
 

@@ -36,7 +36,7 @@ class LineSearch:
         self, frame: Frame, *, only_altered: bool = False, only_words: bool = False, closely: bool = False
     ) -> None:
         self._only_words, self._closely = only_words, closely
-        size = np.array(frame.grey.shape[::-1])
+        size = np.array(frame.size)
         scale = min(0.5, (_COARSE_PIXELS / size.prod()) ** 0.5)
         self._width, self._height = (max(1, round(side * scale / STRIDE)) * STRIDE for side in size.tolist())
         self._to_coarse = (self._width, self._height) / size
@@ -53,15 +53,16 @@ class LineSearch:
         for lines, value in ((known, False), (altered, True)):
             for bounds in lines:
                 self._part(unsearched, np.reshape(bounds, (2, 2)))[:] = value
-        unsearched &= _grown(edges > _EDGE, 2)
+        inked = edges > _EDGE
+        unsearched &= _grown(inked, 2)
         if not unsearched.any():
             return
         unexplained = unsearched.copy()
-        for corners in self._noticed_lines(frame, coarse, edges > _EDGE, unsearched):
+        for corners in self._noticed_lines(frame, coarse, inked, unsearched):
             self._part(unexplained, corners)[:] = False
             yield corners
         for corners in self._lines_within(frame, 3, _bands(unexplained) if self._closely else ()):
-            if self._part(unexplained, corners).sum() > _MOSTLY * self._part(edges > _EDGE, corners).sum():
+            if self._part(unexplained, corners).sum() > _MOSTLY * self._part(inked, corners).sum():
                 yield corners
 
     def _noticed_lines(self, frame: Frame, coarse: Pixels, inked: Pixels, unsearched: Pixels) -> Iterator[Pixels]:
